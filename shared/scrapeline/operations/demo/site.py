@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from scrapeline.operations.demo.sections import DemoRequest, DemoResponse, Sections
+from scrapeline.operations.demo.showroom import Showroom
 from scrapeline.operations.errors import Unavailable
 
 TEAS = {
@@ -78,7 +79,7 @@ def _answer(path: str, attempt: int, redesigned: bool) -> tuple[int, str]:
 
 
 @contextmanager
-def serve(port: int = 0, *, redesigned: bool = False) -> Iterator[str]:
+def serve(port: int = 0, *, redesigned: bool = False, showroom: Showroom | None = None) -> Iterator[str]:
     """Yields the shop's origin. The redesign moves the prices, and ends the server errors."""
     requests_seen: Counter[str] = Counter()
     sections = Sections()
@@ -93,11 +94,12 @@ def serve(port: int = 0, *, redesigned: bool = False) -> Iterator[str]:
 
         def _respond(self, sent: str | None) -> None:
             requests_seen[self.path] += 1
-            answer = sections.answer(DemoRequest(origin, self.path, self.headers, sent))
+            request = DemoRequest(origin, self.path, self.headers, sent)
+            answer = sections.answer(request) or (showroom.answer(request) if showroom else None)
             status, content, kind, headers = answer or DemoResponse(
                 *_answer(self.path, requests_seen[self.path], redesigned)
             )
-            if kind == "text/html":
+            if kind == "text/html" and not content.startswith("<!doctype"):
                 content = f"<!doctype html><html><body>{content}</body></html>\n"
             body = content.encode()
             self.send_response(status)
