@@ -35,6 +35,15 @@ def change_of(old: Row | None, new: Row | None, before: Manifest | None, after: 
     return FeedEntry(kind, f'{{{head}, "record": {row.line}}}')
 
 
+def kind_of_change(line: str) -> str:
+    return line.split('"', 4)[3]
+
+
+def id_of_change(line: str) -> str:
+    """Its record's id, read without parsing the line."""
+    return line.split('"', 12)[11]
+
+
 def _cause_of_value(name: str, old: Row, new: Row, before: Manifest, after: Manifest) -> str:
     was, now = old.meta["parser_version"], new.meta["parser_version"]
     if old.meta["capture"] == new.meta["capture"]:

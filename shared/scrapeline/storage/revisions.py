@@ -2,12 +2,11 @@
 
 import gzip
 import hashlib
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import TypeVar, cast
 
-from isal import igzip
+from isal import igzip, isal_zlib
 
 from scrapeline.datasets.gate.findings import Finding
 from scrapeline.datasets.known import ENTRY_BYTES, REQUEST_BYTES, KnownIndex, packed_request
@@ -73,8 +72,18 @@ class Revisions:
             return []
         key = self.key(revision, kind, part)
         try:
-            return gzip.decompress(self._read(key)).decode().split("\n")[:-1]
-        except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeDecodeError):
+            return self.unpack(key, self.packed(key)).decode().split("\n")[:-1]
+        except UnicodeDecodeError:
+            raise DamagedRevision(self._blobs.uri(key)) from None
+
+    def packed(self, key: str) -> bytes:
+        """A file of lines, as it is stored."""
+        return self._read(key)
+
+    def unpack(self, key: str, packed: bytes) -> bytes:
+        try:
+            return cast("bytes", igzip.decompress(packed))  # type: ignore[no-untyped-call]
+        except (EOFError, gzip.BadGzipFile, isal_zlib.error):  # type: ignore[misc]
             raise DamagedRevision(self._blobs.uri(key)) from None
 
     def write_lines(self, revision: str, kind: str, part: Part, lines: Sequence[str]) -> None:

@@ -60,19 +60,20 @@ class Export:
             for field, spec in pages[kind].fields.items():
                 self._declared.setdefault(field, []).append(spec)
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self, *, after: str = "") -> Iterator[Row]:
+        """In order of id."""
         folder = files_folder(self._backend.blobs, self._name)
-        return (relocated(row, folder) for row in self._all_rows() if self._page in (None, row.page))
+        return (relocated(row, folder) for row in self._all_rows(after) if self._page in (None, row.page))
 
-    def _all_rows(self) -> Iterator[Row]:
+    def _all_rows(self, after: str) -> Iterator[Row]:
         table = self._backend.records
         if self._live:
-            for records in chunks(table.scan(self._name), _AT_ONCE):
+            for records in chunks(table.scan(self._name, after=after), _AT_ONCE):
                 yield from (
                     rows_of(table, self._target, records).values() if self._target else map(Row.of, records)
                 )
         elif self._revision:
-            yield from Revisions(self._backend.blobs, self._name).rows(self._revision)
+            yield from Revisions(self._backend.blobs, self._name).rows(self._revision, after=after)
 
     def jsonl(self, out: Output) -> int:
         count = 0

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, time, tzinfo
+from itertools import dropwhile
 from operator import attrgetter
 from zoneinfo import ZoneInfo
 
-from scrapeline.datasets.changes import change_of
+from scrapeline.datasets.changes import change_of, id_of_change
 from scrapeline.datasets.diff import read_date
 from scrapeline.datasets.manifest import Manifest
 from scrapeline.datasets.pairing import paired
@@ -84,23 +85,30 @@ class History:
 
     def changes(self, start: str | None = None, end: str | None = None) -> Iterator[str]:
         """The changes between two datasets, as JSON lines. By default, those of the last publication."""
-        after = self._manifest(self.as_of(end) if end else self.current)
-        if start:
-            before = self._find(start) or ""
-        elif end:
-            before = after.base if after else ""
-        else:
-            before = self._moves[-1].before if self._moves else ""
-        if after and after.base == before:
-            return (
-                line for part in after.parts for line in self.revisions.lines(after.revision, CHANGES, part)
-            )
-        return self._compared(self._manifest(self._kept(before)), after)
+        return self.changes_between(*self.span(start, end))
 
-    def _compared(self, before: Manifest | None, after: Manifest | None) -> Iterator[str]:
-        old, new = (self.revisions.rows(side.revision) if side else () for side in (before, after))
-        if judged_by := after or before:
-            changes = (change_of(*pair, before, judged_by) for pair in paired(old, new, _ID, _ID))
+    def span(self, start: str | None = None, end: str | None = None) -> tuple[str, str]:
+        """The two revisions that `changes` compares. An empty one stands for no dataset."""
+        last = self.as_of(end) if end else self.current
+        if start:
+            return self._find(start) or "", last
+        if end:
+            return self.revisions.manifest(last).base if last else "", last
+        return self._moves[-1].before if self._moves else "", last
+
+    def changes_between(self, first: str, last: str, *, after: str = "") -> Iterator[str]:
+        """In order of their records' ids, from the first id beyond `after`."""
+        new = self._manifest(last)
+        if new and new.base == first:
+            parts = (part for part in new.parts if part.last > after)
+            lines = (line for part in parts for line in self.revisions.lines(last, CHANGES, part))
+            return dropwhile(lambda line: id_of_change(line) <= after, lines)
+        return self._compared(self._manifest(self._kept(first)), new, after)
+
+    def _compared(self, first: Manifest | None, last: Manifest | None, after: str) -> Iterator[str]:
+        old, new = (self.revisions.rows(side.revision, after=after) if side else () for side in (first, last))
+        if judged_by := last or first:
+            changes = (change_of(*pair, first, judged_by) for pair in paired(old, new, _ID, _ID))
             yield from (change.line for change in changes if change)
 
     def _manifest(self, revision: str) -> Manifest | None:
