@@ -90,13 +90,13 @@ class Story:
             "stopped", lambda state: setattr(state, "refreshed_at", state.refreshed_at - 2 * DAY)
         )
         for name in ("down", "redesigned"):
-            runs.start(session, name)
+            runs.start(session, name, by="a test")
         self._wait(lambda: "error-rate-down" in self.fired() or end_the_cooldown(session, sites["down"]))
-        runs.pause(session, "down", "It is down.")
+        runs.pause(session, "down", "It is down.", by="a test")
         self._wait(lambda: {"paused-down", "held-redesigned", "stale-stopped"} <= self.fired())
 
     def _finish(self, session, *names):
-        for run in [runs.start(session, name) for name in names]:
+        for run in [runs.start(session, name, by="a test") for name in names]:
             self._wait(lambda run=run: not session.pipeline.states.get(run.target).run.is_open)
 
     def _wait(self, condition):

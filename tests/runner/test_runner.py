@@ -58,10 +58,10 @@ def test_small_targets_finish_beside_a_large_one_on_the_same_host(workspace, sit
     grow(site, 2)
     site.pages.update({f"/more/{number}": index([], f"/more/{number + 1}") for number in range(50_000)})
     workspace.target("large", start='"{site}/more/0"', top="limits.depth = 100_000")
-    large = runs.start(opened, "large")
+    large = runs.start(opened, "large", by="a test")
     for number in range(12):
         workspace.target(f"small-{number}")
-    small = [runs.start(opened, f"small-{number}") for number in range(12)]
+    small = [runs.start(opened, f"small-{number}", by="a test") for number in range(12)]
     assert [run.wait(timeout=60).ledger.records for run in small] == [2] * 12
     so_far = large.progress().tally.total
     eventually(lambda: large.progress().tally.total > so_far)
@@ -79,9 +79,9 @@ def test_hanging_parsers_hold_up_no_other_target_and_a_stop_does_not_blame_their
         workspace.target(name, pages=BY_PYTHON)
     workspace.target()
     with open_workspace(workspace.folder) as opened:
-        hanging = [runs.start(opened, name) for name in stuck]
+        hanging = [runs.start(opened, name, by="a test") for name in stuck]
         eventually(marker.exists)
-        assert runs.start(opened, "plants").wait().ledger.records == 3
+        assert runs.start(opened, "plants", by="a test").wait().ledger.records == 3
         assert not any(run.is_done() for run in hanging)
     endings = {ending for name in stuck for ending in workspace.endings(name).values()}
     assert (("fetched", None, 1) in endings, {failure for _, failure, _ in endings}) == (True, {None})
@@ -95,9 +95,12 @@ def test_a_slow_webhook_holds_up_no_other_target(workspace, nursery, opened, mon
         hook = f'webhook = {{ url = "{receiver.url}/hook", signing_key = {{ secret = "hook" }} }}'
         workspace.target("hooked", top=hook)
         workspace.target()
-        hooked = runs.start(opened, "hooked")
+        hooked = runs.start(opened, "hooked", by="a test")
         eventually(lambda: receiver.log)
-        assert (runs.start(opened, "plants").wait().ledger.records, hooked.is_done()) == (3, False)
+        assert (runs.start(opened, "plants", by="a test").wait().ledger.records, hooked.is_done()) == (
+            3,
+            False,
+        )
         may_answer.set()
         assert not hooked.wait().has_undelivered
 
@@ -108,7 +111,7 @@ def test_a_damaged_row_ends_the_work_on_its_own_target_only(workspace, site, ope
     site.pages["/plants/0"] = lambda seen: may_answer.wait(60) and plant(0)
     for name in ("plants", "seeds"):
         workspace.target(name)
-    sound, damaged = runs.start(opened, "plants"), runs.start(opened, "seeds")
+    sound, damaged = runs.start(opened, "plants", by="a test"), runs.start(opened, "seeds", by="a test")
     eventually(lambda: site.visits("/plants/0") == 2)
     with closing(sqlite3.connect(workspace.folder / ".scrapeline/store.db")) as store, store:
         store.execute("UPDATE documents SET body = 'rubbish' WHERE kind = 'targets' AND name = 'seeds'")
@@ -120,10 +123,10 @@ def test_a_damaged_row_ends_the_work_on_its_own_target_only(workspace, site, ope
 
 def test_an_operation_after_an_edit_moves_the_open_run_to_the_new_version(workspace, nursery, opened):
     workspace.target(rate='"1/h"')
-    first = runs.start(opened, "plants")
+    first = runs.start(opened, "plants", by="a test")
     eventually(lambda: first.progress().tally.count({State.PARKED}))
     workspace.target(rate='"1/h"', top="limits.deadline = '1ms'")
-    assert runs.start(opened, "plants").id == first.id
+    assert runs.start(opened, "plants", by="a test").id == first.id
     assert first.wait(timeout=30).run.reason == "it passed limits.deadline"
 
 
@@ -133,11 +136,11 @@ def test_a_replay_from_elsewhere_brings_the_mended_parser_to_a_run_under_way(wor
     site.pages["/plants/1"] = lambda seen: may_answer.wait(60) and plant(1)
     workspace.write("parsers/code.py", "def parse(page):\n    raise ValueError")
     workspace.target(pages=BY_PYTHON)
-    run = runs.start(opened, "plants")
+    run = runs.start(opened, "plants", by="a test")
     eventually(lambda: run.progress().tally.count({State.DEAD}))
     workspace.write("parsers/code.py", "def parse(page):\n    yield dict(code=page.url)")
     with open_workspace(workspace.folder, works=False) as elsewhere:
-        dlq.replay(elsewhere, "plants", dlq.Selection())
+        dlq.replay(elsewhere, "plants", dlq.Selection(), by="a test")
     may_answer.set()
     assert run.wait(timeout=30).ledger.records == 2
 
@@ -153,9 +156,9 @@ def test_a_start_function_that_fails_after_its_run_was_cancelled_pauses_nothing(
         "targets/plants.toml",
         'start = [{ python = "code:starts" }]\nhosts = "shop.example"\npages.plant.fields.name = { css = "h1" }',
     )
-    runs.start(opened, "plants")
+    runs.start(opened, "plants", by="a test")
     eventually(gate.exists)
-    cancelling = runs.cancel(opened, "plants")
+    cancelling = runs.cancel(opened, "plants", by="a test")
     gate.unlink()
     outcome = cancelling.wait(timeout=30)
     assert (outcome.run.state, opened.pipeline.states.get("plants").paused) == ("cancelled", None)

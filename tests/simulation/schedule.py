@@ -208,7 +208,7 @@ def _cancel_a_submission(workspace):
 
 
 def _replay(workspace):
-    dlq.replay(workspace, TARGET, dlq.Selection())
+    dlq.replay(workspace, TARGET, dlq.Selection(), by="a test")
 
 
 def _cancel(workspace):

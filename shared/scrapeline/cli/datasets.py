@@ -12,7 +12,7 @@ from scrapeline.extract import json_text
 from scrapeline.operations.datasets import Export, History
 from scrapeline.operations.errors import UsageError
 from scrapeline.operations.text import json_line, one_line
-from scrapeline.operations.views import event_view
+from scrapeline.operations.views import dataset_views
 from scrapeline.operations.workspace import open_workspace
 from scrapeline.runs.events import EventKind
 
@@ -72,13 +72,12 @@ def changes(args: argparse.Namespace) -> int:
 def log(args: argparse.Namespace) -> int:
     with open_workspace(args.project, args.env) as workspace:
         history = History(workspace, args.target)
-        current = next((event for event in reversed(history.events) if event.is_current), None)
+        if args.json:
+            for view in dataset_views(history):
+                say_json(view)
+            return OK
+        current = history.last_move
         for event in history.events:
-            if args.json:
-                say_json(
-                    event_view(event) | {"current": event is current, "location": history.location(event)}
-                )
-                continue
             size = (
                 "" if event.kind is EventKind.ROLLED_BACK else describe_dataset(event.records, event.changes)
             )
@@ -86,7 +85,6 @@ def log(args: argparse.Namespace) -> int:
             say(f"{mark} {iso(event.at)}  {event.kind:<11}  {event.revision or 'none'}  {size}".rstrip())
             if why := ": ".join(filter(None, (event.by, event.reason))):
                 say(f"    {one_line(why)}")
-        if not args.json:
-            where = current and history.location(current)
-            note(f"* The current dataset, in {where}" if where else "No dataset is current.")
+        where = current and history.location(current)
+        note(f"* The current dataset, in {where}" if where else "No dataset is current.")
     return OK

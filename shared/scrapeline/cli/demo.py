@@ -42,7 +42,7 @@ def demo(args: argparse.Namespace) -> int:
         (Path(folder) / "targets").mkdir()
         (Path(folder) / "targets" / "teas.toml").write_text(target, encoding="utf-8")
         with open_workspace(Path(folder)) as workspace:
-            run = runs.start(workspace, "teas")
+            run = runs.start(workspace, "teas", by=workspace.default_actor())
             assert run, "a new project is not paused"
             with progress_display() as show:
                 outcome = run.wait(on_progress=show)

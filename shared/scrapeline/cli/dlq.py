@@ -1,20 +1,18 @@
 """`dlq list`, `dlq replay` and `dlq discard`."""
 
 import argparse
-import re
 from dataclasses import dataclass, field
 
 from scrapeline.cli import OK
 from scrapeline.cli.ledger import report
 from scrapeline.cli.output import command, count, note, say, say_json
 from scrapeline.cli.runs import follow, stoppable_workspace
-from scrapeline.jobs.job import Job, gist_of
+from scrapeline.jobs.job import Job
 from scrapeline.jobs.lifecycle import can_reparse
 from scrapeline.jobs.states import Failure
 from scrapeline.operations import dlq
 from scrapeline.operations.errors import UsageError
 from scrapeline.operations.runs import outcome_of
-from scrapeline.operations.text import one_line
 from scrapeline.operations.views import job_view
 from scrapeline.operations.workspace import open_workspace
 
@@ -38,7 +36,7 @@ def show_list(args: argparse.Namespace) -> int:
             if args.json:
                 say_json(job_view(job))
                 continue
-            group = groups.setdefault((job.failure, _cause(job)), _Group())
+            group = groups.setdefault((job.failure, dlq.cause_of(job)), _Group())
             group.jobs += 1
             group.examples = [*group.examples, job][:_EXAMPLES]
     if args.json:
@@ -57,17 +55,18 @@ def show_list(args: argparse.Namespace) -> int:
     return OK
 
 
-def _cause(job: Job) -> str:
-    """The detail, less what differs from one job to the next."""
-    line = gist_of(job.detail).partition("\n")[0]
-    return one_line(re.sub(r"https?://(?!\S+/robots\.txt)\S+|(?<=^Worker )\S+", "...", line), 160)
-
-
 def replay(args: argparse.Namespace) -> int:
     if args.dry_run:
         return _dry_run(args)
     with stoppable_workspace(args) as (workspace, stop):
-        replayed = dlq.replay(workspace, args.target, _selection(args), refetch=args.refetch, stop=stop)
+        replayed = dlq.replay(
+            workspace,
+            args.target,
+            _selection(args),
+            by=workspace.default_actor(),
+            refetch=args.refetch,
+            stop=stop,
+        )
         note(f"Replaying {count(replayed.jobs, 'dead letter')}.")
         if replayed.run:
             return follow(args, replayed.run, stop)
@@ -92,7 +91,7 @@ def discard(args: argparse.Namespace) -> int:
     if not (args.all or args.failure or args.id):
         raise UsageError("Say which dead letters to discard: --failure CLASS, --id ID, or --all.")
     with open_workspace(args.project, args.env) as workspace:
-        discarded = dlq.discard(workspace, args.target, _selection(args))
+        discarded = dlq.discard(workspace, args.target, _selection(args), by=workspace.default_actor())
     if args.json:
         say_json({"target": args.target, "discarded": discarded})
     else:

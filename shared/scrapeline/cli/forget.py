@@ -5,28 +5,19 @@ import argparse
 from scrapeline.cli import OK
 from scrapeline.cli.output import command, count, say, say_json
 from scrapeline.operations.forget import forget as erase
+from scrapeline.operations.views import erasure_view
 from scrapeline.operations.workspace import open_workspace
 
 
 def forget(args: argparse.Namespace) -> int:
     with open_workspace(args.project, args.env) as workspace:
-        target, found, lookalikes = erase(
+        forgotten = erase(
             workspace, args.id, by=workspace.default_actor(), reason=args.reason, dry_run=args.dry_run
         )
+    target, found, lookalikes = forgotten
     places = {"revision": found.revisions, "capture": found.captures, "file": found.files, "job": found.jobs}
     if args.json:
-        counts = {f"{noun}s": len(items) for noun, items in places.items()}
-        urls = {"own_urls": sorted(found.own_urls), "shared_urls": sorted(found.shared_urls)}
-        say_json(
-            {
-                "id": found.record,
-                "target": target,
-                "erased": not args.dry_run,
-                **counts,
-                **urls,
-                "lookalikes": lookalikes,
-            }
-        )
+        say_json(erasure_view(forgotten, erased=not args.dry_run))
         return OK
     say(
         f"{'Would erase' if args.dry_run else 'Erased'} record {found.record} of {target} from the table, and from:"

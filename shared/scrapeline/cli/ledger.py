@@ -1,7 +1,6 @@
 """The account that a run ends with."""
 
 import argparse
-from dataclasses import asdict
 
 from scrapeline.cli import NEEDS_ATTENTION, OK
 from scrapeline.cli.output import command, count, listed, note, say, say_json
@@ -9,7 +8,7 @@ from scrapeline.jobs.ledger import DIRECT, Ledger, fold_rarest
 from scrapeline.jobs.states import State
 from scrapeline.operations.runs import Outcome
 from scrapeline.operations.text import one_line
-from scrapeline.operations.views import run_view
+from scrapeline.operations.views import outcome_view
 from scrapeline.runs.run import Publication, Run
 
 _DROPPED_SHOWN = 10
@@ -18,35 +17,30 @@ _DROPPED_SHOWN = 10
 def report(args: argparse.Namespace, outcome: Outcome) -> int:
     """Prints the outcome, and returns the exit status that it calls for."""
     concerns = outcome.concerns
-    if args.json:
-        view = run_view(outcome.run, outcome.ledger) if outcome.run else {"target": outcome.target}
-        view |= {"paused": outcome.paused, "findings": [asdict(finding) for finding in outcome.findings]}
-        say_json(view | {"attention": [concern.cause for concern in concerns]})
+    if args.json and outcome.run:
+        say_json(outcome_view(outcome))
+    elif args.json:
+        causes = [concern.cause for concern in concerns]
+        say_json({"target": outcome.target, "paused": outcome.paused, "findings": [], "attention": causes})
     elif outcome.run:
         show_ledger(outcome.run, outcome.ledger)
-    deliver_events = note if args.json else say
+    tell = note if args.json else say
     if emptied := outcome.run and outcome.run.publication and outcome.run.publication.emptied:
-        deliver_events(
+        tell(
             "A page that had links now gives none, so the records behind it are kept for now.\n"
             f"  To see it: {command(args, f'trace {emptied} --body')}\n"
             f"  If the site has changed: {command(args, f'repair {outcome.target}')}"
         )
     if outcome.collisions:
-        deliver_events(
-            f"Key collisions: {count(outcome.collisions, 'record')} gave way to another with the same key"
-        )
+        tell(f"Key collisions: {count(outcome.collisions, 'record')} gave way to another with the same key")
     if outcome.has_undelivered:
-        deliver_events(
-            f"An event has not reached its receiver: {command(args, f'deliveries {outcome.target}')}"
-        )
+        tell(f"An event has not reached its receiver: {command(args, f'deliveries {outcome.target}')}")
     for advice in outcome.advice:
-        deliver_events(f"\nNote: {advice}")
+        tell(f"\nNote: {advice}")
     if concerns:
-        deliver_events(
-            "\nNeeds attention:\n" + "\n".join(f"  {one_line(concern.cause)}" for concern in concerns)
-        )
+        tell("\nNeeds attention:\n" + "\n".join(f"  {one_line(concern.cause)}" for concern in concerns))
     export = f"export {outcome.target}{' --live' if outcome.run and outcome.run.trial else ''}"
-    deliver_events(f"\nNext: {command(args, concerns[0].command if concerns else export)}")
+    tell(f"\nNext: {command(args, concerns[0].command if concerns else export)}")
     return NEEDS_ATTENTION if concerns else OK
 
 

@@ -12,6 +12,7 @@ from scrapeline.extract import json_text
 from scrapeline.monitoring.log_lines import LogLine
 from scrapeline.operations import logs as operation
 from scrapeline.operations.text import one_line
+from scrapeline.operations.views import log_view
 
 _ONLY_IN_JSON = ("trace_id", "request_id", "worker", "exception", "exception_name")
 
@@ -26,13 +27,7 @@ def logs(args: argparse.Namespace) -> int:
                 break
             is_empty = False
             if args.json:
-                own = {
-                    "time": iso(line.at),
-                    "source": line.source,
-                    "level": line.level,
-                    "message": line.message,
-                }
-                say_json(own | {name: value for name, value in line.fields.items() if name not in own})
+                say_json(log_view(line))
             else:
                 say(_text(line))
             sys.stdout.flush()

@@ -10,7 +10,7 @@ from scrapeline.datasets.rows import iso
 from scrapeline.operations import datasets
 from scrapeline.operations.runs import outcome_of
 from scrapeline.operations.text import one_line
-from scrapeline.operations.views import event_view
+from scrapeline.operations.views import delivery_view, event_view
 from scrapeline.operations.workspace import open_workspace
 from scrapeline.runs.events import Event
 
@@ -18,7 +18,7 @@ from scrapeline.runs.events import Event
 def publish(args: argparse.Namespace) -> int:
     with stoppable_workspace(args) as (workspace, stop):
         if not args.accept:
-            if run := datasets.judge_again(workspace, args.target):
+            if run := datasets.judge_again(workspace, args.target, by=workspace.default_actor()):
                 return follow(args, run, stop)
         elif event := datasets.accept(
             workspace, args.target, args.reason, by=workspace.default_actor(), stop=stop
@@ -60,13 +60,14 @@ def show_move(args: argparse.Namespace, event: Event) -> None:
 
 def deliveries(args: argparse.Namespace) -> int:
     with open_workspace(args.project, args.env) as workspace:
-        waiting = datasets.deliveries(workspace, args.target, retry=args.retry)
+        if args.retry:
+            datasets.retry_deliveries(workspace, args.target, by=workspace.default_actor())
+        waiting = datasets.deliveries(workspace, args.target)
     for delivery in waiting:
-        due = iso(delivery.due) if delivery.due else None
         if args.json:
-            names = ("id", "type", "channel", "attempts", "error")
-            say_json({name: getattr(delivery, name) for name in names} | {"next_attempt": due})
+            say_json(delivery_view(delivery))
         else:
+            due = iso(delivery.due) if delivery.due else None
             tries = f"{count(delivery.attempts, 'attempt')}, {f'next at {due}' if due else 'given up'}"
             say(
                 f"{delivery.id}  {delivery.type}  {delivery.channel}  {tries}  {one_line(delivery.error)}".rstrip()

@@ -1,4 +1,4 @@
-"""`jobs` and `runs`."""
+"""`jobs`, `runs` and `actions`."""
 
 import argparse
 
@@ -7,8 +7,9 @@ from scrapeline.cli.ledger import describe_publication
 from scrapeline.cli.output import command, count, note, say, say_json
 from scrapeline.jobs.job import Job
 from scrapeline.operations import evidence
+from scrapeline.operations.actions import actions as actions_on
 from scrapeline.operations.text import one_line
-from scrapeline.operations.views import job_view, run_view
+from scrapeline.operations.views import action_view, job_view, run_view
 from scrapeline.operations.workspace import open_workspace
 
 
@@ -50,4 +51,19 @@ def runs(args: argparse.Namespace) -> int:
                 say(
                     f"{run.id}  {run.state:<10}  {'. '.join(filter(None, (size, run.reason, published)))}".rstrip()
                 )
+    return OK
+
+
+def actions(args: argparse.Namespace) -> int:
+    with open_workspace(args.project, args.env) as workspace:
+        views = list(map(action_view, actions_on(workspace, args.target)))
+    for view in views:
+        if args.json:
+            say_json(view)
+        else:
+            say(
+                f"{view['at']}  {one_line(view['by'])}  {view['action']}  {one_line(view['detail'])}".rstrip()
+            )
+    if not (views or args.json):
+        note(f"Nobody has done anything to {args.target} yet.")
     return OK

@@ -1,15 +1,14 @@
 """`repair`."""
 
 import argparse
-from typing import Any
 
 from scrapeline.cli import NEEDS_ATTENTION, OK
 from scrapeline.cli.output import command, count, note, say, say_json, shown
 from scrapeline.operations.repair import RepairReport, TargetFile, diagnose
 from scrapeline.operations.text import one_line
+from scrapeline.operations.views import repair_view
 from scrapeline.operations.workspace import deploy_command, open_workspace
 from scrapeline.repair.editing import as_toml
-from scrapeline.repair.findings import RepairFinding
 from scrapeline.targets import Project
 
 _VALUE_WIDTH = 50
@@ -23,25 +22,25 @@ def repair(args: argparse.Namespace) -> int:
         is_paused = bool(workspace.pipeline.states.get(target.name).paused)
     if args.json:
         for finding in diagnosis.findings:
-            say_json(_view(finding))
+            say_json(repair_view(finding))
     else:
         _show(diagnosis)
-    deliver_events = note if args.json else say
+    tell = note if args.json else say
     if diagnosis.unchecked:
-        deliver_events("\nNot checked:\n" + "\n".join(f"  {one_line(why)}" for why in diagnosis.unchecked))
+        tell("\nNot checked:\n" + "\n".join(f"  {one_line(why)}" for why in diagnosis.unchecked))
     left = sum(finding.locator is None for finding in diagnosis.findings)
     if left < len(diagnosis.findings):
         text = file.with_repairs(diagnosis.findings)
-        deliver_events("\n" + "\n".join(file.diff(text)))
+        tell("\n" + "\n".join(file.diff(text)))
         if args.write:
             file.write(text)
-            deliver_events(_after_writing(args, file, diagnosis, is_paused))
+            tell(_after_writing(args, file, diagnosis, is_paused))
         else:
-            deliver_events("\nNothing was changed. To apply this, run the command again with --write.")
+            tell("\nNothing was changed. To apply this, run the command again with --write.")
     elif not left:
-        deliver_events("\nNo selector is broken on these pages, so there is nothing to repair.")
+        tell("\nNo selector is broken on these pages, so there is nothing to repair.")
     if left:
-        deliver_events(
+        tell(
             f"\nLeft to mend by hand: {count(left, 'selector')}. `try {args.target} URL` shows what a page gives."
         )
     return NEEDS_ATTENTION if left and args.write else OK
@@ -84,17 +83,3 @@ def _show(diagnosis: RepairReport) -> None:
             say(f"    {shown(found, _VALUE_WIDTH)}{was}  {one_line(url)}")
         if finding.remark:
             say(f"  {one_line(finding.remark)}")
-
-
-def _view(finding: RepairFinding) -> dict[str, Any]:
-    shares = {"before": finding.before, "after": finding.after, "verified": finding.verified}
-    return {
-        "key": finding.key,
-        "proposal": finding.locator and finding.locator.written,
-        "fallback": finding.fallback and finding.fallback.written,
-        **{name: {"found": share.part, "of": share.of} for name, share in shares.items()},
-        "changed": finding.changed,
-        "fewer": {"found": finding.total.part, "known": finding.total.of} if finding.finds_fewer else None,
-        "examples": [example._asdict() for example in finding.examples],
-        "remark": finding.remark or None,
-    }

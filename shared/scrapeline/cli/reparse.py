@@ -3,7 +3,6 @@
 import argparse
 import shlex
 from contextlib import suppress
-from dataclasses import asdict
 from threading import Event
 
 from scrapeline.cli import NEEDS_ATTENTION, OK
@@ -16,6 +15,7 @@ from scrapeline.operations.reparse import Shadow, backfill, carried_over, revisi
 from scrapeline.operations.reparse import reparse as reparse_latest
 from scrapeline.operations.runs import outcome_of
 from scrapeline.operations.text import one_line
+from scrapeline.operations.views import backfill_view, shadow_view
 from scrapeline.operations.workspace import Workspace
 from scrapeline.targets import Project, Target, TargetError
 
@@ -48,7 +48,7 @@ def _apply(args: argparse.Namespace, workspace: Workspace, stop: Event) -> int:
                 "The deployed parser is used, and it differs from the one in this folder. Has that been deployed?"
             )
     _note_carried_over(args, workspace)
-    run, pages, expired = reparse_latest(workspace, args.target, stop=stop)
+    run, pages, expired = reparse_latest(workspace, args.target, by=workspace.default_actor(), stop=stop)
     note(f"Parsing {count(pages, 'page')} again.")
     if expired:
         note(f"The capture has expired, so the records stay as they are, for {count(expired, 'page')}.")
@@ -58,9 +58,8 @@ def _apply(args: argparse.Namespace, workspace: Workspace, stop: Event) -> int:
     if run and outcome.held and args.accept:
         datasets.accept(workspace, args.target, args.reason, by=workspace.default_actor(), stop=stop)
         outcome = outcome_of(workspace, args.target)
-    is_settled = outcome.run is not None and not (outcome.held or outcome.run.is_open)
     is_clear = True
-    if args.since and is_settled:
+    if args.since and outcome.is_settled:
         is_clear = _backfill(
             args, workspace, target, revisions_since(workspace, args.target, args.since), stop
         )
@@ -96,19 +95,24 @@ def _backfill(
             by=workspace.default_actor(),
             stop=stop,
         )
-        is_held = bool(done.changes and done.findings and not args.accept)
-        is_clear = is_clear and not is_held
+        is_clear = is_clear and not done.is_held
         if args.json:
-            say_json(asdict(done))
+            say_json(backfill_view(done))
             continue
-        fate = f"repaired as {done.revision}" if done.revision else "held" if is_held else "would be repaired"
+        fate = (
+            f"repaired as {done.revision}"
+            if done.revision
+            else "held"
+            if done.is_held
+            else "would be repaired"
+        )
         size = describe_dataset(done.records, done.changes)
         say(f"Revision {revision}: {fate if done.changes else 'left as it is'}, {size}")
         if done.expired or done.failed:
             say(
                 f"  Kept as they were: {count(done.expired, 'page')} that expired, {done.failed:,} that do not parse"
             )
-        for finding in done.findings if is_held else ():
+        for finding in done.findings if done.is_held else ():
             say(f"  {one_line(finding.sentence)}")
     if not is_clear:
         note("If today's parser is right about those too, add --accept.")
@@ -116,40 +120,30 @@ def _backfill(
 
 
 def _show_shadow(args: argparse.Namespace, shadow: Shadow) -> None:
-    before, after = shadow.before, shadow.after
-    fields = sorted(dict.fromkeys([*after.filled, *before.filled]), key=lambda field: field[0])
-    totals = {
-        "records": (before.records.total(), after.records.total()),
-        "invalid_records": (before.invalid, after.invalid),
-        "failed_pages": (before.failed_pages, after.failed_pages),
-    }
+    view = shadow_view(shadow)
     if args.json:
-        by_field = [
-            {
-                "page": page,
-                "field": name,
-                "before": before.completeness(page, name),
-                "after": after.completeness(page, name),
-                "differing": shadow.differing[page, name],
-                "examples": [example._asdict() for example in shadow.examples.get((page, name), ())],
-            }
-            for page, name in fields
-        ]
-        counts = {name: {"before": was, "after": now} for name, (was, now) in totals.items()}
-        view = {"run": shadow.run, "pages": shadow.pages, "expired": shadow.expired, **counts}
-        say_json(view | {"changes": dict(shadow.changes), "fields": by_field})
+        say_json(view)
         return
+    after, fields = (
+        shadow.after,
+        {one_line(f"{each['page']}.{each['field']}"): each for each in view["fields"]},
+    )
+    totals = {
+        "records": view["records"],
+        "invalid records": view["invalid_records"],
+        "failed pages": view["failed_pages"],
+    }
     expired = f"; {shadow.expired:,} more have expired" if shadow.expired else ""
     say(f"{count(shadow.pages, 'page')} of run {shadow.run}{expired}")
-    width = max([20, *(len(one_line(f"{page}.{name}")) for page, name in fields)])
+    width = max([20, *map(len, fields)])
     say(f"\n{'':<{width}}  {'before':>8}  {'after':>8}")
-    for name, (was, now) in totals.items():
-        say(f"{name.replace('_', ' '):<{width}}  {was:>8,}  {now:>8,}")
+    for name, counts in totals.items():
+        say(f"{name:<{width}}  {counts['before']:>8,}  {counts['after']:>8,}")
     say(f"\n{'Completeness':<{width}}  {'before':>8}  {'after':>8}  {'differing':>9}")
-    for page, name in fields:
-        rates = (side.completeness(page, name) for side in (before, after))
+    for name, field in fields.items():
+        rates = (field["before"], field["after"])
         cells = "  ".join(f"{'-' if rate is None else f'{rate:.1%}':>8}" for rate in rates)
-        say(f"{one_line(f'{page}.{name}'):<{width}}  {cells}  {shadow.differing[page, name]:>9,}")
+        say(f"{name:<{width}}  {cells}  {field['differing']:>9,}")
     for (page, name), examples in shadow.examples.items():
         say(f"\n{one_line(f'{page}.{name}')}")
         say("\n".join(f"  {shown_change(was, now)}  {url}" for url, was, now in examples))

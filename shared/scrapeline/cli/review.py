@@ -1,8 +1,6 @@
 """`review list`, `show`, `approve` and `reject`."""
 
 import argparse
-import re
-from typing import Any
 
 from scrapeline.cli import OK
 from scrapeline.cli.output import command, count, note, say, say_json, shown
@@ -13,22 +11,10 @@ from scrapeline.operations import review
 from scrapeline.operations.errors import UsageError
 from scrapeline.operations.review import ReviewCase
 from scrapeline.operations.text import one_line
+from scrapeline.operations.views import case_view
 from scrapeline.operations.workspace import Workspace, open_workspace
 
 _EXAMPLES = 5
-_QUOTED_VALUE = re.compile(r'(?<=: )".*" (?=is |does |has )|\[\d+\]')
-
-
-def _view(case: ReviewCase) -> dict[str, Any]:
-    record = case.record
-    return {
-        "id": case.id,
-        "url": record.url,
-        "page": record.page,
-        "job": record.job,
-        "record": json_text.loads(record.values),
-        "problems": record.problems,
-    }
 
 
 def show_list(args: argparse.Namespace) -> int:
@@ -37,11 +23,9 @@ def show_list(args: argparse.Namespace) -> int:
     with open_workspace(args.project, args.env) as workspace:
         for case in review.cases(workspace, args.target, problem=args.problem, rejected=args.rejected):
             if args.json:
-                say_json(_view(case))
+                say_json(case_view(case))
                 continue
-            kind = "; ".join(
-                dict.fromkeys(_QUOTED_VALUE.sub("", problem) for problem in case.record.problems)
-            )
+            kind = case.kind
             sizes[kind] = sizes.get(kind, 0) + 1
             examples[kind] = [*examples.get(kind, ()), case][:_EXAMPLES]
     if args.json:
@@ -63,7 +47,7 @@ def show(args: argparse.Namespace) -> int:
     with open_workspace(args.project, args.env) as workspace:
         case = review.named(workspace, [args.id])[0]
     if args.json:
-        say_json(_view(case))
+        say_json(case_view(case))
         return OK
     say(f"{case.record.page} at {case.record.url}{', rejected' if case.record.rejected else ''}\n")
     for name, value in json_text.loads(case.record.values).items():
@@ -113,13 +97,7 @@ def _chosen(args: argparse.Namespace, workspace: Workspace, approves: bool) -> l
         return review.named(workspace, args.ids)
     if len(args.ids) > 1 or is_id(args.ids[0]):
         raise UsageError("--problem and --all take the name of one target in place of ids.")
-    found = list(review.cases(workspace, args.ids[0], problem=args.problem))
-    # Approving one problem must not wave another through unseen.
-    chosen = [
-        case
-        for case in found
-        if not approves or all(review.mentions(problem, args.problem) for problem in case.record.problems)
-    ]
-    if left := len(found) - len(chosen):
+    chosen, left = review.with_problem(workspace, args.ids[0], args.problem, approve=approves)
+    if left:
         note(f"Left waiting, for their other problems: {count(left, 'record')}.")
     return chosen

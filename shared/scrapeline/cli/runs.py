@@ -41,7 +41,10 @@ def stoppable_workspace(args: argparse.Namespace) -> Iterator[tuple[Workspace, t
 def run(args: argparse.Namespace) -> int:
     with stoppable_workspace(args) as (workspace, stop):
         workspace.warm_up()
-        if (opened := runs.start(workspace, args.target, args=dict(args.arg), trial=args.limit)) is None:
+        opened = runs.start(
+            workspace, args.target, by=workspace.default_actor(), args=dict(args.arg), trial=args.limit
+        )
+        if opened is None:
             note(f"No run was started, because {args.target} is paused.")
             return report(args, outcome_of(workspace, args.target))
         return follow(args, opened, stop)
@@ -49,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
 
 def pause(args: argparse.Namespace) -> int:
     with open_workspace(args.project, args.env) as workspace:
-        runs.pause(workspace, args.target, args.reason)
+        runs.pause(workspace, args.target, args.reason, by=workspace.default_actor())
         reason = workspace.pipeline.states.get(args.target).paused
     if args.json:
         say_json({"target": args.target, "paused": reason})
@@ -60,7 +63,7 @@ def pause(args: argparse.Namespace) -> int:
 
 def resume(args: argparse.Namespace) -> int:
     with stoppable_workspace(args) as (workspace, stop):
-        if (opened := runs.resume(workspace, args.target)) is None:
+        if (opened := runs.resume(workspace, args.target, by=workspace.default_actor())) is None:
             start = command(args, f"run {args.target}")
             note(f"{args.target} may run again, and has no open run. To start one: {start}")
             return OK
@@ -69,7 +72,7 @@ def resume(args: argparse.Namespace) -> int:
 
 def cancel(args: argparse.Namespace) -> int:
     with stoppable_workspace(args) as (workspace, stop):
-        cancelling = runs.cancel(workspace, args.target)
+        cancelling = runs.cancel(workspace, args.target, by=workspace.default_actor())
         try:
             outcome = cancelling.wait(stop=stop) if cancelling else None
         except Interrupted:

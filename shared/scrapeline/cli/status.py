@@ -4,12 +4,11 @@ import argparse
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from scrapeline.cli import OK
 from scrapeline.cli.output import command, count, listed, note, say, say_json
-from scrapeline.datasets.rows import iso
 from scrapeline.jobs.ledger import DIRECT
 from scrapeline.jobs.states import State
 from scrapeline.monitoring.signals import RunSignals
@@ -17,7 +16,7 @@ from scrapeline.operations import health
 from scrapeline.operations.figures import UNKNOWN, dollars, number, share, size, span
 from scrapeline.operations.health import Diagnosis, Status, diagnose
 from scrapeline.operations.text import one_line
-from scrapeline.operations.views import run_view
+from scrapeline.operations.views import status_view
 from scrapeline.operations.workspace import open_workspace
 from scrapeline.ports import StoreError
 
@@ -54,7 +53,7 @@ def _show(args: argparse.Namespace, statuses: Sequence[Status]) -> None:
     found = [(each, diagnose(each, is_deployed=bool(args.env))) for each in statuses]
     if args.json:
         for each in found:
-            say_json(_view(args, *each))
+            say_json(status_view(*each, partial(command, args)))
     else:
         if args.watch:
             print(_CLEAR if sys.stdout.isatty() else "", end="")
@@ -66,24 +65,6 @@ def _show(args: argparse.Namespace, statuses: Sequence[Status]) -> None:
     for gap in statuses[0].unchecked if statuses else ():
         note(f"warning: {gap}")
     sys.stdout.flush()
-
-
-def _view(args: argparse.Namespace, found: Status, diagnoses: list[Diagnosis]) -> dict[str, Any]:
-    run, state, target = found.run, found.state, found.target
-    return {
-        "target": found.name,
-        "owner": target and target.about.owner,
-        "run": run and run_view(run, run.ledger) | {"jobs": found.tally.states},
-        "paused": state.paused,
-        "parked_because": list(found.parked_because),
-        "dataset": state.dataset or None,
-        "held": state.held and state.held.revision,
-        "next_run": iso(found.next_firing) if found.next_firing else None,
-        "robots_permission": target and target.fetch.robots_permission,
-        "vitals": found.vitals._asdict(),
-        "signals": found.signals and asdict(found.signals),
-        "diagnosis": [each._asdict() | {"command": command(args, each.command)} for each in diagnoses],
-    }
 
 
 def _overview(args: argparse.Namespace, found: Sequence[Diagnosed]) -> Iterator[str]:

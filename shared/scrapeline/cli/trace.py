@@ -10,6 +10,7 @@ from scrapeline.extract import json_text
 from scrapeline.operations import evidence
 from scrapeline.operations.evidence import Reproduction, reproduce
 from scrapeline.operations.text import one_line
+from scrapeline.operations.views import trace_view
 from scrapeline.operations.workspace import open_workspace
 
 _RECORDS_SHOWN = 5
@@ -23,8 +24,8 @@ def trace(args: argparse.Namespace) -> int:
             args.screenshot.write_bytes(evidence.screenshot(workspace, found))
     holds = all(result.holds for result in again)
     if args.json:
-        reproduced = {"reproduced": holds, "reproductions": [result._asdict() for result in again]}
-        say_json(found.view() | (reproduced if again else {}))
+        view = trace_view(found, again)
+        say_json(dict(view["job"] or {}) | view)  # Scripts also read the job's keys at the top.
     elif not args.body:
         show_trace(found)
         _show_reproductions(again)
@@ -46,7 +47,7 @@ def show_trace(found: evidence.Trace) -> None:
         for step in job.transitions:
             say(f"  {iso(step.at)}  {step.state:<11}  {step.note}".rstrip())
     say("\nEvidence")
-    for name, value in (found.view()["evidence"] or {"unavailable": found.why_no_capture}).items():
+    for name, value in (trace_view(found)["evidence"] or {"unavailable": found.why_no_capture}).items():
         if value is not None and name != "headers":
             say(f"  {name:<11}  {one_line(str(value))}")
     if found.job and found.job.screenshot:

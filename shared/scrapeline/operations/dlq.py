@@ -1,5 +1,6 @@
 """Dead letters: listing, replaying and discarding them. All three go by jobs' rows, not by the queue."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -8,10 +9,12 @@ from typing import NamedTuple
 
 from scrapeline.jobs import lifecycle
 from scrapeline.jobs.ids import same_job_in
-from scrapeline.jobs.job import Job
+from scrapeline.jobs.job import Job, gist_of
 from scrapeline.jobs.states import Failure, State
+from scrapeline.operations.actions import record_action
 from scrapeline.operations.errors import Interrupted, UsageError
 from scrapeline.operations.runs import RunHandle, ready_target, reopened
+from scrapeline.operations.text import one_line
 from scrapeline.operations.workspace import Workspace
 from scrapeline.pipeline.batches import chunks
 from scrapeline.pipeline.frontier import room_in
@@ -32,6 +35,9 @@ class Selection:
     def matches(self, job: Job) -> bool:
         return (not self.failures or job.failure in self.failures) and (not self.ids or job.id in self.ids)
 
+    def __str__(self) -> str:
+        return ", ".join((*self.failures, *self.ids)) or "all"
+
 
 class Replay(NamedTuple):
     run: RunHandle | None
@@ -45,8 +51,20 @@ def select(workspace: Workspace, name: str, selection: Selection) -> Iterator[Jo
     return islice(filter(selection.matches, dead), selection.limit)
 
 
+def cause_of(job: Job) -> str:
+    """A dead letter's detail, less what differs from one job to the next. Letters are grouped by it."""
+    line = gist_of(job.detail).partition("\n")[0]
+    return one_line(re.sub(r"https?://(?!\S+/robots\.txt)\S+|(?<=^Worker )\S+", "...", line), 160)
+
+
 def replay(
-    workspace: Workspace, name: str, selection: Selection, *, refetch: bool = False, stop: Event | None = None
+    workspace: Workspace,
+    name: str,
+    selection: Selection,
+    *,
+    by: str,
+    refetch: bool = False,
+    stop: Event | None = None,
 ) -> Replay:
     """Revives dead letters in the latest run. Stopping it midway leaves each either revived or still dead."""
     pipeline, target = workspace.pipeline, ready_target(workspace, name)
@@ -61,6 +79,7 @@ def replay(
         return Replay(RunHandle(workspace, latest, target) if latest and latest.is_open else None, 0)
     revived = 0
     with reopened(workspace, name) as keep_open:
+        record_action(workspace, name, by, "dlq replay", str(selection))
         for jobs in chain([first], batches):
             revived += _revive(pipeline, target, run := keep_open(), jobs, refetch)
             if stop and stop.is_set():
@@ -71,7 +90,7 @@ def replay(
     return Replay(RunHandle(workspace, run, target), revived)
 
 
-def discard(workspace: Workspace, name: str, selection: Selection) -> int:
+def discard(workspace: Workspace, name: str, selection: Selection, *, by: str) -> int:
     """Discards dead letters. The jobs end `cancelled`, and keep their history and evidence."""
     pipeline, discarded = workspace.pipeline, 0
     for jobs in chunks(_named(workspace, name, selection), _AT_ONCE):
@@ -79,6 +98,8 @@ def discard(workspace: Workspace, name: str, selection: Selection) -> int:
         discarded += len(pipeline.commit([lifecycle.cancel(job, now, "discarded") for job in jobs]))
         if run := pipeline.states.get(name).run:
             pipeline.runs.change(run.id, _without_ledger)
+    if discarded:
+        record_action(workspace, name, by, "dlq discard", f"{discarded:,}: {selection}")
     if discarded and name in pipeline.project.names():
         reconcile(pipeline, name, limit=None)
     return discarded

@@ -39,7 +39,7 @@ def may_answer(workspace, site):
 
 def test_a_run_goes_on_with_nobody_waiting_and_prints_nothing(workspace, nursery, opened, capsysbinary):
     workspace.target()
-    id = runs.start(opened, "plants").id
+    id = runs.start(opened, "plants", by="a test").id
     gc.collect()
     eventually(lambda: opened.pipeline.states.get("plants").dataset)
     assert runs.join(opened, id).wait().ledger.records == 3
@@ -47,7 +47,7 @@ def test_a_run_goes_on_with_nobody_waiting_and_prints_nothing(workspace, nursery
 
 
 def test_a_timeout_or_a_stop_ends_only_its_own_wait(site, opened, may_answer):
-    run, stop = runs.start(opened, "plants"), threading.Event()
+    run, stop = runs.start(opened, "plants", by="a test"), threading.Event()
     eventually(lambda: site.visits("/plants/0"))
     assert (run.is_done(), run.state(), run.progress().tally.total) == (False, RunState.CRAWLING, 2)
     with ThreadPoolExecutor() as pool:
@@ -59,14 +59,14 @@ def test_a_timeout_or_a_stop_ends_only_its_own_wait(site, opened, may_answer):
             run.wait(stop=stop)
         may_answer.set()
         assert patient.result().run.state is RunState.FINISHED
-    assert runs.start(opened, "plants").wait().ledger.records == 1
+    assert runs.start(opened, "plants", by="a test").wait().ledger.records == 1
     assert site.visits("/plants/0") == 2
 
 
 @pytest.mark.slow
 def test_closing_the_workspace_ends_the_waits_and_leaves_the_run_to_be_taken_up(workspace, site, may_answer):
     with open_workspace(workspace.folder) as opened:
-        run = runs.start(opened, "plants")
+        run = runs.start(opened, "plants", by="a test")
         eventually(lambda: site.visits("/plants/0"))
     with pytest.raises(ScrapelineError, match="nothing is lost"):
         run.is_done()
@@ -76,15 +76,15 @@ def test_closing_the_workspace_ends_the_waits_and_leaves_the_run_to_be_taken_up(
 def test_a_handle_that_outlives_its_workspace_says_so(workspace, nursery):
     workspace.target()
     with open_workspace(workspace.folder, works=False) as opened:
-        run = runs.start(opened, "plants")
-    for call in (run.state, run.outcome, lambda: runs.pause(opened, "plants", "Lunch.")):
+        run = runs.start(opened, "plants", by="a test")
+    for call in (run.state, run.outcome, lambda: runs.pause(opened, "plants", "Lunch.", by="a test")):
         with pytest.raises(ScrapelineError, match="closed"):
             call()
 
 
 def test_threads_that_start_one_target_share_its_run(site, opened, may_answer):
     with ThreadPoolExecutor(8) as pool:
-        handles = list(pool.map(lambda _: runs.start(opened, "plants"), range(8)))
+        handles = list(pool.map(lambda _: runs.start(opened, "plants", by="a test"), range(8)))
         may_answer.set()
         assert {outcome.run.id for outcome in pool.map(runs.RunHandle.wait, handles)} == {handles[0].id}
     assert site.visits("/") == 1
@@ -94,7 +94,7 @@ def test_a_cancelled_run_closes_in_the_background_even_if_its_file_is_broken(wor
     workspace.target()
     workspace("run", "plants", "--no-wait")
     workspace.write("targets/plants.toml", "start = 3")
-    cancelling = runs.cancel(opened, "plants")
+    cancelling = runs.cancel(opened, "plants", by="a test")
     eventually(cancelling.is_done)
     assert (cancelling.state(), nursery.log) == (RunState.CANCELLED, [])
 
@@ -102,23 +102,23 @@ def test_a_cancelled_run_closes_in_the_background_even_if_its_file_is_broken(wor
 def test_a_pause_ends_a_wait_and_resume_gives_a_new_handle(workspace, nursery, opened):
     workspace.target()
     workspace("run", "plants", "--no-wait")
-    runs.pause(opened, "plants", "Lunch.")
-    assert runs.start(opened, "plants").wait().paused == "Lunch."
-    assert runs.resume(opened, "plants").wait().ledger.records == 3
+    runs.pause(opened, "plants", "Lunch.", by="a test")
+    assert runs.start(opened, "plants", by="a test").wait().paused == "Lunch."
+    assert runs.resume(opened, "plants", by="a test").wait().ledger.records == 3
 
 
 def test_a_replay_returns_the_handle_of_the_run_that_it_reopens(workspace, nursery, opened):
     nursery.pages["/plants/1"] = "<p>Closed</p>"
     workspace.target()
-    first = runs.start(opened, "plants")
+    first = runs.start(opened, "plants", by="a test")
     assert first.wait().ledger.states[State.DEAD] == 1
     nursery.pages["/plants/1"] = plant(1)
-    replayed = dlq.replay(opened, "plants", dlq.Selection(), refetch=True)
+    replayed = dlq.replay(opened, "plants", dlq.Selection(), refetch=True, by="a test")
     assert (replayed.run.id, replayed.run.wait().ledger.records) == (first.id, 3)
 
 
 def test_a_submission_has_a_handle_and_ends_while_its_targets_run_is_open(site, opened, may_answer):
-    run = runs.start(opened, "plants")
+    run = runs.start(opened, "plants", by="a test")
     site.pages["/plants/7"] = plant(7)
     submission = open_submission(opened.pipeline, opened.target("plants"), links_to_plants(site.url, [7]))
     outcome = runs.join(opened, submission.id).wait(timeout=30)
@@ -134,24 +134,24 @@ def test_an_unknown_run_has_no_handle(opened, id):
 
 def test_who_acts_is_an_argument(workspace, nursery, opened):
     workspace.target()
-    runs.start(opened, "plants").wait()
+    runs.start(opened, "plants", by="a test").wait()
     datasets.rollback(opened, "plants", "none", "Too early.", by="ada@example.org")
     assert events_of(opened.pipeline, "plants")[-1].by == "ada@example.org"
 
 
 def test_an_edit_applies_from_the_next_operation(workspace, nursery, opened):
     workspace.target()
-    runs.start(opened, "plants").wait()
+    runs.start(opened, "plants", by="a test").wait()
     workspace.write("targets/plants.toml", "start = 3")
     with pytest.raises(TargetError):
-        runs.start(opened, "plants")
+        runs.start(opened, "plants", by="a test")
     workspace.target(pages=PAGE_TYPES + 'fields.cost = { css = ".cost" }')
-    runs.start(opened, "plants").wait()
+    runs.start(opened, "plants", by="a test").wait()
     assert {record["cost"] for record in workspace.records()} == {"€0.20", "€1.20", "€2.20"}
 
 
 def test_a_run_under_way_outlasts_the_removal_of_its_file(workspace, site, opened, may_answer):
-    run = runs.start(opened, "plants")
+    run = runs.start(opened, "plants", by="a test")
     eventually(lambda: site.visits("/plants/0"))
     (workspace.folder / "targets/plants.toml").unlink()
     may_answer.set()
@@ -162,7 +162,7 @@ def test_a_run_under_way_outlasts_the_removal_of_its_file(workspace, site, opene
 def test_run_after_run_leaves_no_thread_file_or_worker_behind(workspace, nursery, opened):
     def held_after(count):
         for _ in range(count):
-            runs.start(opened, "plants").wait()
+            runs.start(opened, "plants", by="a test").wait()
         eventually(lambda: not opened.has_workers())
         return threading.active_count() + psutil.Process().num_fds()
 

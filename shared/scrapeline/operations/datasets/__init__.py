@@ -3,7 +3,13 @@
 from scrapeline.operations.datasets.browsing import ChangeQuery, RecordQuery, Slice, browse, browse_changes
 from scrapeline.operations.datasets.export import Export
 from scrapeline.operations.datasets.history import History
-from scrapeline.operations.datasets.publishing import accept, deliveries, judge_again, rollback
+from scrapeline.operations.datasets.publishing import (
+    accept,
+    deliveries,
+    judge_again,
+    retry_deliveries,
+    rollback,
+)
 
 __all__ = [
     "ChangeQuery",
@@ -16,5 +22,6 @@ __all__ = [
     "browse_changes",
     "deliveries",
     "judge_again",
+    "retry_deliveries",
     "rollback",
 ]

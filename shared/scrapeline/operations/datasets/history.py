@@ -32,8 +32,13 @@ class History:
         self._moves = [event for event in self.events if event.is_current]
 
     @property
+    def last_move(self) -> Event | None:
+        """The event that made the current dataset current."""
+        return self._moves[-1] if self._moves else None
+
+    @property
     def current(self) -> str:
-        return self._moves[-1].revision if self._moves else ""
+        return self.last_move.revision if self.last_move else ""
 
     def as_of(self, when: str) -> str:
         """The revision for `when`: a revision, a run or a time.

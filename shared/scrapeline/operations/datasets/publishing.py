@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 
+from scrapeline.operations.actions import record_action
 from scrapeline.operations.datasets.history import History
 from scrapeline.operations.errors import UsageError
 from scrapeline.operations.runs import RunHandle, reopened
@@ -34,11 +35,11 @@ def accept(
         if (run := state.run) and run.publication and run.publication.revision == held.revision:
             state.run = run.but(publication=replace(run.publication, is_held=False))
 
-    _move(workspace, name, release, stop)
+    _move(workspace, name, release, event, "publish --accept", stop)
     return event
 
 
-def judge_again(workspace: Workspace, name: str) -> RunHandle | None:
+def judge_again(workspace: Workspace, name: str, *, by: str) -> RunHandle | None:
     """Puts a held run before the gate as it is set now. None if no run is held or open."""
     target, state = workspace.target(name), workspace.pipeline.states.get(name)
     if state.dataset:
@@ -47,6 +48,7 @@ def judge_again(workspace: Workspace, name: str) -> RunHandle | None:
     if run and state.held and state.held.run == run.id and not run.is_open and run.can_reopen:
         with reopened(workspace, name) as keep_open:
             run = keep_open()
+        record_action(workspace, name, by, "publish", run.id)
     return RunHandle(workspace, run, target) if run and run.is_open else None
 
 
@@ -96,22 +98,33 @@ def rollback(
             was_rolled_back=True
         )
 
-    _move(workspace, name, go_back, stop)
+    _move(workspace, name, go_back, event, "rollback", stop)
     return event
 
 
 def _move(
-    workspace: Workspace, name: str, change: Callable[[TargetState], None], stop: threading.Event | None
+    workspace: Workspace,
+    name: str,
+    change: Callable[[TargetState], None],
+    event: Event,
+    verb: str,
+    stop: threading.Event | None,
 ) -> None:
     workspace.pipeline.states.update(name, change)
+    detail = ": ".join(filter(None, (event.revision or NO_DATASET, event.reason)))
+    record_action(workspace, name, event.by, verb, detail)
     # The publisher would do this too, but not for a target whose file is broken or has been removed.
     show_pointer(workspace.pipeline, name)
     workspace.deliver_events(name, stop)
 
 
-def deliveries(workspace: Workspace, name: str, *, retry: bool = False) -> list[Delivery]:
-    """The deliveries that have not arrived, oldest first. With `retry`, they are sent again first."""
-    if retry:
-        revive(workspace.pipeline, workspace.target(name).name)
-        workspace.deliver_events(name)
+def deliveries(workspace: Workspace, name: str) -> list[Delivery]:
+    """The deliveries that have not arrived, oldest first."""
     return list(undelivered(workspace.pipeline, workspace.known(name)).values())
+
+
+def retry_deliveries(workspace: Workspace, name: str, *, by: str) -> None:
+    """Sends them again now, those that had been given up included."""
+    revive(workspace.pipeline, workspace.target(name).name)
+    record_action(workspace, name, by, "deliveries --retry")
+    workspace.deliver_events(name)

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
-from scrapeline.datasets.rows import Row, iso
+from scrapeline.datasets.rows import Row
 from scrapeline.extract import json_text
 from scrapeline.extract.captures import Capture, is_erased, warc
 from scrapeline.extract.explain import explain_records
@@ -14,7 +13,6 @@ from scrapeline.jobs.job import CaptureRef, Job
 from scrapeline.jobs.record import Record
 from scrapeline.operations.errors import Unavailable
 from scrapeline.operations.evidence.lookup import look_up
-from scrapeline.operations.views import job_view
 from scrapeline.operations.workspace import Workspace
 from scrapeline.ports import Blobs, MissingBlob
 from scrapeline.sandbox import asked_by
@@ -49,42 +47,6 @@ class Trace:
         if self.capture is None:
             raise Unavailable(self.why_no_capture)
         return self.capture.body
-
-    def view(self) -> dict[str, Any]:
-        steps = self.job.transitions if self.job else ()
-        records = [json_text.loads(row.line) for row in self.rows]
-        return {
-            **(job_view(self.job) if self.job else {}),
-            "transitions": [{"state": s.state, "at": iso(s.at), "note": s.note or None} for s in steps],
-            "evidence": self._evidence(),
-            "record": next(iter(records), None),
-            "selectors": next(iter(self.selectors), None),
-            "other_records": records[1:],
-            "standing": self.standing,
-            "quarantined": [
-                {"record": json_text.loads(record.values), "problems": record.problems}
-                for record in self.quarantined
-            ],
-        }
-
-    def _evidence(self) -> dict[str, Any] | None:
-        if self.stored_at is None:
-            return None
-        if self.capture is None:
-            return {"capture": str(self.stored_at), "unavailable": self.why_no_capture}
-        return {
-            "capture": str(self.stored_at),
-            "url": self.capture.url,
-            "status": self.capture.status,
-            "fetched_at": iso(self.capture.fetched_at),
-            "worker": self.warc_headers.get("Scrapeline-Worker"),
-            "size": len(self.capture.body),
-            "digest": self.warc_headers.get("WARC-Payload-Digest"),
-            "robots_permission": self.warc_headers.get("Scrapeline-Robots-Permission"),
-            "rendered": "Scrapeline-Rendered" in self.warc_headers or None,
-            "screenshot": str(self.job.screenshot) if self.job and self.job.screenshot else None,
-            "headers": self.capture.headers,
-        }
 
 
 def trace(workspace: Workspace, what: str) -> Trace:

@@ -1,5 +1,5 @@
 """Erasing one record from every place that holds it: `forget`."""
 
-from scrapeline.operations.forget.erasure import forget
+from scrapeline.operations.forget.erasure import Forgotten, forget
 
-__all__ = ["forget"]
+__all__ = ["Forgotten", "forget"]

@@ -15,6 +15,7 @@ from scrapeline.jobs.ids import is_id, request_of
 from scrapeline.jobs.job import CaptureRef
 from scrapeline.jobs.record import files_of
 from scrapeline.operations import review
+from scrapeline.operations.actions import record_action
 from scrapeline.operations.errors import UsageError
 from scrapeline.operations.forget.footprint import Footprint, footprint_of, row_in
 from scrapeline.operations.forget.identity import identify
@@ -73,6 +74,7 @@ def forget(workspace: Workspace, id: str, *, by: str, reason: str = "", dry_run:
     if id != found.record:
         tombstones.put(id, replace(tombstones.get(found.record), stands_for=found.record))
     pipeline.states.update(name, tell_workers)
+    record_action(workspace, name, by, "forget", found.record)
     _erase_captures(pipeline, found.captures)
     pipeline.backend.blobs.delete(sorted(found.files))
     for alias in found.aliases:

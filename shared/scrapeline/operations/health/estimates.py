@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice, pairwise
+
+from typing_extensions import TypedDict
 
 from scrapeline.extract.urls import hostname_of
 from scrapeline.jobs.counts import SUCCESSES, Count, Counts
@@ -23,8 +24,9 @@ _RENDER_MS = 3000
 _FIRINGS_SEEN = 100
 
 
-@dataclass(frozen=True, kw_only=True)
-class Estimate:
+class Estimate(TypedDict):
+    """How long a run would take, and what it would cost on AWS, in dollars."""
+
     target: str
     pages: int
     fetches: int

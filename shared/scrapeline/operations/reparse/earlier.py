@@ -15,6 +15,7 @@ from scrapeline.datasets.rows import Row
 from scrapeline.extract import json_text
 from scrapeline.jobs.job import CaptureRef, Job
 from scrapeline.jobs.ledger import Ledger
+from scrapeline.operations.actions import record_action
 from scrapeline.operations.datasets import History
 from scrapeline.operations.errors import Interrupted, NeverRun
 from scrapeline.operations.reparse.offline import is_parseable, parse_stored
@@ -45,6 +46,8 @@ class Backfill:
     expired: int = 0
     failed: int = 0
     """Like `expired`, it counts pages whose records stay as they were."""
+    is_held: bool = False
+    """The gate has findings, which were not accepted."""
 
 
 def revisions_since(workspace: Workspace, name: str, since: str) -> list[str]:
@@ -73,8 +76,10 @@ def backfill(
         remake = _Remake(workspace, target, latest, revision, scratch)
         remake.parse(stop)
         manifest = remake.merge()
-        if store and manifest.changes and (accept or not manifest.findings):
+        remake.result.is_held = bool(manifest.changes and manifest.findings and not accept)
+        if store and manifest.changes and not remake.result.is_held:
             remake.store(manifest, by, reason)
+            record_action(workspace, target.name, by, "reparse --since", revision)
             workspace.deliver_events(target.name, stop)
         return remake.result
 

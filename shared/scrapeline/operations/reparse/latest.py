@@ -6,6 +6,7 @@ from typing import NamedTuple
 from scrapeline.jobs import lifecycle
 from scrapeline.jobs.job import Change, Job
 from scrapeline.jobs.states import OPEN, State
+from scrapeline.operations.actions import record_action
 from scrapeline.operations.errors import Interrupted, NeverRun, Unavailable, UsageError
 from scrapeline.operations.preflight import check_code
 from scrapeline.operations.reparse.offline import is_parseable
@@ -27,7 +28,7 @@ class Reparse(NamedTuple):
     """The pages whose capture is gone. Their records stay as they are."""
 
 
-def reparse(workspace: Workspace, name: str, *, stop: Event | None = None) -> Reparse:
+def reparse(workspace: Workspace, name: str, *, by: str, stop: Event | None = None) -> Reparse:
     pipeline, target = workspace.pipeline, workspace.target(name)
     if not workspace.env:
         check_code(target)
@@ -51,6 +52,7 @@ def reparse(workspace: Workspace, name: str, *, stop: Event | None = None) -> Re
         )
     pages = expired = 0
     with reopened(workspace, name, as_new_edition=True) as keep_open:
+        record_action(workspace, name, by, "reparse", run.id)
         for jobs in chunks(pipeline.backend.jobs.scan(keep_open().id), _AT_ONCE):
             run, now = keep_open(), pipeline.clock.now()
             wanted = [job for job in jobs if is_parseable(target, job)]

@@ -1,5 +1,5 @@
 """Deciding on quarantined records: `review`."""
 
-from scrapeline.operations.review.waiting import ReviewCase, cases, decide, find, mentions, named
+from scrapeline.operations.review.waiting import ReviewCase, cases, decide, find, named, with_problem
 
-__all__ = ["ReviewCase", "cases", "decide", "find", "mentions", "named"]
+__all__ = ["ReviewCase", "cases", "decide", "find", "named", "with_problem"]

@@ -1,6 +1,7 @@
 """The records that wait for a reviewer, and the reviewer's decisions."""
 
 import hashlib
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from scrapeline.jobs.ids import ID_LENGTH, OWNER_LENGTH, owner_prefix
 from scrapeline.jobs.job import Job
 from scrapeline.jobs.record import Record
 from scrapeline.jobs.states import PARSED
+from scrapeline.operations.actions import record_action
 from scrapeline.operations.errors import UsageError
 from scrapeline.operations.review.corrections import correct
 from scrapeline.operations.runs import CaptureCheck, RunHandle, reopened
@@ -20,6 +22,7 @@ from scrapeline.stages.publish import own_records
 from scrapeline.storage.decisions import DECISIONS, ReviewDecision, decision_name, in_quarantine_of
 
 _AT_ONCE = 100
+_QUOTED_VALUE = re.compile(r'(?<=: )".*" (?=is |does |has )|\[\d+\]')
 
 
 class ReviewCase(NamedTuple):
@@ -31,6 +34,11 @@ class ReviewCase(NamedTuple):
         """A hash of the record's content, so that nobody approves a version that they have not seen."""
         digest = hashlib.sha256(decision_name(self.record).encode()).hexdigest()
         return owner_prefix(self.record.target) + digest[: ID_LENGTH - OWNER_LENGTH]
+
+    @property
+    def kind(self) -> str:
+        """Its problems, without the values that they quote. Cases are grouped by it."""
+        return "; ".join(dict.fromkeys(_QUOTED_VALUE.sub("", problem) for problem in self.record.problems))
 
 
 class Decided(NamedTuple):
@@ -49,12 +57,28 @@ def cases(
         return
     for job in backend.jobs.scan(run.id) if rejected else backend.jobs.quarantined(run.id):
         for record in in_quarantine_of(backend.records, job):
-            if record.rejected == rejected and any(mentions(text, problem) for text in record.problems):
+            if record.rejected == rejected and any(_mentions(text, problem) for text in record.problems):
                 yield ReviewCase(job, record)
 
 
-def mentions(text: str, problem: str) -> bool:
+def _mentions(text: str, problem: str) -> bool:
     return problem.casefold() in text.casefold()
+
+
+def with_problem(
+    workspace: Workspace, name: str, problem: str, *, approve: bool
+) -> tuple[list[ReviewCase], int]:
+    """The cases to decide together, and how many more have the problem and are left waiting.
+
+    Approving one problem must not wave another through unseen.
+    """
+    found = list(cases(workspace, name, problem=problem))
+    chosen = [
+        case
+        for case in found
+        if not approve or all(_mentions(text, problem) for text in case.record.problems)
+    ]
+    return chosen, len(found) - len(chosen)
 
 
 def find(workspace: Workspace, name: str, ids: Collection[str]) -> list[ReviewCase]:
@@ -99,6 +123,8 @@ def decide(
     _refuse_taken_keys(workspace, chosen, decisions)
     for name, decision in decisions.items():
         register.put(name, decision)
+    decided = chosen[0].id if len(chosen) == 1 else f"{len(chosen):,} records"
+    record_action(workspace, target.name, by, "review approve" if approve else "review reject", decided)
 
     latest, captures = pipeline.states.get(target.name).run, CaptureCheck(pipeline.backend.blobs)
     is_open_to_it = latest is not None and latest.can_reopen

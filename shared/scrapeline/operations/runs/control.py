@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from scrapeline.operations.actions import record_action
 from scrapeline.operations.errors import UsageError
 from scrapeline.operations.preflight import check_browser, check_code, check_url_lists
 from scrapeline.operations.runs.handle import RunHandle
@@ -26,7 +27,12 @@ def ready_target(workspace: Workspace, name: str) -> Target:
 
 
 def start(
-    workspace: Workspace, name: str, *, args: Mapping[str, str] | None = None, trial: int | None = None
+    workspace: Workspace,
+    name: str,
+    *,
+    by: str,
+    args: Mapping[str, str] | None = None,
+    trial: int | None = None,
 ) -> RunHandle | None:
     """Opens a run, or joins the open one. None if the target is paused and has no run open."""
     target = ready_target(workspace, name)
@@ -42,6 +48,7 @@ def start(
         )
     if run is None:
         return None
+    record_action(workspace, name, by, "run", run.id)
     workspace.launch(target)
     return RunHandle(workspace, run, target)
 
@@ -53,12 +60,13 @@ def join(workspace: Workspace, id: str) -> RunHandle:
     return RunHandle(workspace, run, ready_target(workspace, run.target) if run.is_open else None)
 
 
-def pause(workspace: Workspace, name: str, reason: str) -> None:
+def pause(workspace: Workspace, name: str, reason: str, *, by: str) -> None:
     workspace.pipeline.states.pause(workspace.known(name), reason)
+    record_action(workspace, name, by, "pause", reason)
     workspace.deliver_events(name)
 
 
-def resume(workspace: Workspace, name: str) -> RunHandle | None:
+def resume(workspace: Workspace, name: str, *, by: str) -> RunHandle | None:
     """Lifts a pause. None if no run is open."""
     target = ready_target(workspace, name)
 
@@ -68,10 +76,11 @@ def resume(workspace: Workspace, name: str) -> RunHandle | None:
         return state.run if state.run and state.run.is_open else None
 
     run = workspace.pipeline.states.update(name, lift)
+    record_action(workspace, name, by, "resume")
     return RunHandle(workspace, run, target) if run else None
 
 
-def cancel(workspace: Workspace, name: str) -> RunHandle | None:
+def cancel(workspace: Workspace, name: str, *, by: str) -> RunHandle | None:
     """Stops the open run's requests. It closes once each of its jobs is cancelled. None if no run is open."""
     from scrapeline.stages import sweep
 
@@ -80,4 +89,5 @@ def cancel(workspace: Workspace, name: str) -> RunHandle | None:
     if run is None or not run.is_open:
         return None
     sweep.cancel(pipeline, run, "an operator asked for it")
+    record_action(workspace, name, by, "cancel", run.id)
     return RunHandle(workspace, run, None)

@@ -39,6 +39,15 @@ class Outcome:
     """What could be better, and needs no attention."""
 
     @property
+    def ok(self) -> bool:
+        return not self.concerns
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the run has ended, and is not held."""
+        return self.run is not None and not (self.held or self.run.is_open)
+
+    @property
     def _mismatched(self) -> int:
         """0 for a few odd pages, which the dead-letter queue explains better."""
         pages = sum(

@@ -1,0 +1,132 @@
+"""A run, and how it came out."""
+
+from typing import TYPE_CHECKING
+
+from typing_extensions import TypedDict
+
+from scrapeline.datasets.gate.findings import Finding, Rule
+from scrapeline.datasets.rows import iso
+from scrapeline.jobs.ledger import Ledger
+from scrapeline.jobs.states import State
+from scrapeline.runs.run import Publication, Run
+from scrapeline.runs.states import RunState
+
+if TYPE_CHECKING:
+    from scrapeline.operations.runs import Outcome
+
+
+class PublicationView(TypedDict):
+    """The revision that a run gave."""
+
+    revision: str
+    held: bool
+    records: int
+    changes: dict[str, int]
+    key_collisions: int
+    emptied_job: str | None
+
+
+class RunView(TypedDict):
+    """A run. Its counts are null until its jobs have been counted, which is when it ends."""
+
+    id: str
+    target: str
+    state: RunState
+    reason: str | None
+    args: dict[str, str]
+    trial: bool
+    scheduled_at: str
+    ended_at: str | None
+    jobs: dict[State, int] | None
+    records: int | None
+    invalid_records: int | None
+    dropped_links: dict[str, int] | None
+    fetches: dict[str, dict[str, int]] | None
+    publication: PublicationView | None
+
+
+class ExampleChangeView(TypedDict):
+    url: str
+    old: str | None
+    new: str
+    records: list[str]
+
+
+class FindingView(TypedDict):
+    """A reason for which the gate holds a run."""
+
+    rule: Rule
+    expected: float
+    found: float
+    sentence: str
+    page: str | None
+    field: str | None
+    examples: list[str]
+    changes: list[ExampleChangeView]
+
+
+class OutcomeView(RunView):
+    """A run, with all that needs someone's attention. `ok` is null while the run is open."""
+
+    ok: bool | None
+    paused: str | None
+    findings: list[FindingView]
+    attention: list[str]
+
+
+def run_view(run: Run, ledger: Ledger | None) -> RunView:
+    return {
+        "id": run.id,
+        "target": run.target,
+        "state": run.state,
+        "reason": run.reason or None,
+        "args": run.args,
+        "trial": run.trial is not None,
+        "scheduled_at": iso(run.scheduled_at),
+        "ended_at": iso(run.ended_at) if run.ended_at else None,
+        "jobs": ledger.states if ledger else None,
+        "records": ledger.records if ledger else None,
+        "invalid_records": ledger.invalid_records if ledger else None,
+        "dropped_links": ledger.dropped if ledger else None,
+        "fetches": ledger.outcomes if ledger else None,
+        "publication": _publication_view(run.publication) if run.publication and not run.is_open else None,
+    }
+
+
+def outcome_view(outcome: "Outcome") -> OutcomeView:
+    """The outcome must have a run. Only that of a target which has never run has none."""
+    assert outcome.run
+    return {
+        **run_view(outcome.run, outcome.ledger),
+        "ok": None if outcome.run.is_open else outcome.ok,
+        "paused": outcome.paused,
+        "findings": list(map(finding_view, outcome.findings)),
+        "attention": [concern.cause for concern in outcome.concerns],
+    }
+
+
+def finding_view(finding: Finding) -> FindingView:
+    return {
+        "rule": finding.rule,
+        "expected": finding.expected,
+        "found": finding.found,
+        "sentence": finding.sentence,
+        "page": finding.page,
+        "field": finding.field,
+        "examples": list(finding.examples),
+        "changes": [
+            {"url": change.url, "old": change.old, "new": change.new, "records": list(change.records)}
+            for change in finding.changes
+        ],
+    }
+
+
+def _publication_view(publication: Publication) -> PublicationView:
+    return {
+        "revision": publication.revision,
+        "held": publication.is_held,
+        "records": publication.records,
+        "changes": publication.changes,
+        "key_collisions": publication.collisions,
+        "emptied_job": publication.emptied or None,
+    }
