@@ -157,7 +157,7 @@ class Schedule:
 
     def _has_open_work(self):
         """A submission that is open, or a late job that awaits its run's check."""
-        submissions = self._judge.runs.open_submissions()
+        submissions = list(self._judge.runs.open_submissions())
         unchecked = [*self._judge.state.last_looks, *(run.id for run in submissions)]
         return any(not run.late_job_check for run in submissions) or any(
             job.state in OPEN for run in unchecked for job in self._store.real.jobs.scan(run)
@@ -203,7 +203,7 @@ class Schedule:
 
 
 def _cancel_a_submission(workspace):
-    for run in workspace.pipeline.runs.open_submissions()[:1]:
+    for run in islice(workspace.pipeline.runs.open_submissions(), 1):
         cancel(workspace.pipeline, run, "simulated")
 
 

@@ -33,6 +33,10 @@ def prices_of(rig, owner):
     return {record["code"]: record["price"] for record in values}
 
 
+def unarchived(rig):
+    return list(rig.worker().runs.open_submissions())
+
+
 def stored(rig, run):
     return rig.worker().runs.get(run.id)
 
@@ -42,8 +46,8 @@ def test_submissions_end_by_themselves_while_the_targets_run_stays_open(rig, sit
     rig.target()
     run = rig.start()
     rig.take(Queue.FETCH)
-    state = rig.state()
     first, second = submit(rig, 0, 1, 1), submit(rig, 1, 2)
+    state = rig.state()
     assert {each.id for each in rig.worker().runs.open_submissions()} == {first.id, second.id}
     work(rig)
     assert [(stored(rig, each).state, stored(rig, each).ledger.total) for each in (first, second)] == [
@@ -54,7 +58,7 @@ def test_submissions_end_by_themselves_while_the_targets_run_stays_open(rig, sit
         [1, 2],
         [],
     ]
-    assert (rig.state(), rig.worker().runs.open_submissions()) == (state, [])
+    assert (rig.state(), unarchived(rig)) == (state, [])
     assert [each.id for each in rig.worker().runs.history("plants")] == [run.id]
     assert site.visits("/robots.txt") == 1
 
@@ -114,8 +118,8 @@ def test_a_cancelled_submission_is_archived_only_after_its_late_jobs_are_cancell
     cancel(rig.worker(), submission, "for a test")
     sweep_all(rig.worker(), Deadline())
     rig.backend.jobs.add([a_job(100, run=submission.id)], limit=100)
-    assert len(rig.worker().runs.open_submissions()) == 1
+    assert len(unarchived(rig)) == 1
     rig.clock.ahead += late_jobs.CHECK_AFTER + 1
     sweep_all(rig.worker(), Deadline())
     assert [job.state for job in rig.backend.jobs.scan(submission.id)] == [State.CANCELLED] * 2
-    assert (rig.worker().runs.open_submissions(), stored(rig, submission).state) == ([], RunState.CANCELLED)
+    assert (unarchived(rig), stored(rig, submission).state) == ([], RunState.CANCELLED)

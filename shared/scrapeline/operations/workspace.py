@@ -60,7 +60,7 @@ class Workspace(ABC):
 
     def known(self, name: str) -> str:
         """For operations that must still work when the target's file is broken or has been removed."""
-        if name not in self.pipeline.project.names() and self.pipeline.states.get(name).run is None:
+        if name not in self.pipeline.project.names() and not self.pipeline.states.get(name).has_run:
             self.target(name)  # Raises the error that suggests the nearest name.
         return name
 

@@ -1,5 +1,6 @@
 """Adds jobs to a run. The queue holds about ten minutes' work, its window, and the rest is parked in the table."""
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -111,7 +112,10 @@ def add_jobs(pipeline: Pipeline, target: Target, run: Run, candidates: Sequence[
         new_job(candidate, State.QUEUED if room.take(candidate.link.priority) else State.PARKED)
         for candidate in sorted(candidates, key=lambda candidate: candidate.link.priority != "high")
     ]
-    added = pipeline.backend.jobs.add(jobs, limit=min(run.trial or target.limits.pages, target.limits.pages))
+    # Submitted URLs were counted before they were accepted, and two callers may be storing them at once.
+    is_counted = run.is_submission and candidates[0].parent is None
+    limit = sys.maxsize if is_counted else min(run.trial or target.limits.pages, target.limits.pages)
+    added = pipeline.backend.jobs.add(jobs, limit=limit)
     pipeline.wake(job for job in added.created if job.state is State.QUEUED)
     parked = [job for job in added.created if job.state is State.PARKED]
     # A run that was cancelled meanwhile has no sweep left to find them.

@@ -44,7 +44,8 @@ class KnownPages:
         for candidate in candidates:
             is_spared = request_of(candidate.id) in self._forgotten or self._is_fresh(candidate)
             (spared if is_spared else wanted).append(candidate)
-        self._revisions.note_listed(self._run.id, (candidate.id for candidate in spared))
+        if not self._run.is_submission:
+            self._revisions.note_listed(self._run.id, (candidate.id for candidate in spared))
         return wanted, spared
 
     def _is_fresh(self, candidate: Candidate) -> bool:
@@ -63,6 +64,8 @@ class KnownPages:
     def worth_following(self, job: Job, extraction: Extraction) -> list[Link]:
         """With `stop_at_known`, a page that holds nothing new does not lead on to the next."""
         page, links = self._target.pages.get(job.page), extraction.links
+        if self._run.is_submission and not self._run.follow:
+            return [link for link in links if link.page == FILE]  # A file is part of its record.
         if not (self._base and page and page.stop_at_known):
             return links
         others = [link for link in links if link.page != job.page]

@@ -159,6 +159,11 @@ class Documents(Protocol):
     def scan(self, group: str) -> Iterator[tuple[str, StoredText]]:
         """A consistent read, in order of name."""
 
+    def between(
+        self, group: str, after: str, before: str, *, backwards: bool = False
+    ) -> Iterator[tuple[str, StoredText]]:
+        """As `scan`, for the names between these two. It reads little more than its caller takes."""
+
     def delete(self, group: str, name: str, *, only_if: str | None = None) -> None:
         """With `only_if`, a document that no longer has that token stays. An unknown name is no error."""
 

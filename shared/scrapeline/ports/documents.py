@@ -1,6 +1,6 @@
 """Typed access to the `Documents` port. Each kind of document is declared once, beside its dataclass."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
@@ -55,6 +55,12 @@ class Register(Generic[T]):
         assert self._kind.listed != "never"
         found = self._documents.scan(self._group)
         return {name: stored.load(self._kind.type, document.text) for name, document in found}
+
+    def between(self, after: str, before: str, *, backwards: bool = False) -> Iterator[T]:
+        """Those whose names lie between these two, in order of name."""
+        assert self._kind.listed != "never"
+        found = self._documents.between(self._group, after, before, backwards=backwards)
+        return (stored.load(self._kind.type, document.text) for _, document in found)
 
     def put(self, name: str, value: T) -> None:
         """Stores the value, whatever was there."""

@@ -88,6 +88,19 @@ class Run:
     edition: int = 0
     """How often all of it has been parsed anew."""
 
+    by: str = ""
+    """Who asked for it."""
+    page: str = ""
+    """The page type of a submission's URLs."""
+    follow: bool = False
+    """Whether a submission follows its pages' links."""
+    urls: int = 0
+    """How many different URLs were submitted."""
+    forgotten_urls: int = 0
+    """How many of those are not requested, since `forget` has erased their records."""
+    key: str = ""
+    """The name under which a submission's idempotency key is stored."""
+
     lease: Lease | None = None
     """Taken while seeding, replaying or publishing. The first two add open jobs, so a leased run does not close."""
     cursor: SeedCursor = field(default_factory=SeedCursor)

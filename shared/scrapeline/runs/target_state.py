@@ -47,6 +47,12 @@ class TargetState:
     """The checks for late jobs that are due, by run. They are here since a later run may take a run's place first."""
     forgotten: int = 0
     """Grows with every tombstone, which tells workers to read them again."""
+    has_submissions: bool = False
+    """Whether it has ever had one."""
+
+    @property
+    def has_run(self) -> bool:
+        return self.run is not None or self.has_submissions
 
     def announce(self, event: Event) -> None:
         self.events += 1

@@ -5,7 +5,8 @@ publishes it. Each open submission has a document of its own, so any number can 
 Either moves to its target's history when nothing is left to do for it.
 """
 
-from collections.abc import Callable
+import heapq
+from collections.abc import Callable, Iterator
 
 from scrapeline.ports import Clock, Documents, Jobs
 from scrapeline.ports.documents import DocumentKind
@@ -19,6 +20,7 @@ OPEN_SUBMISSIONS = DocumentKind("open-submissions", Run, "together")
 ENDED_SUBMISSIONS = DocumentKind("submissions", Run, "by target")
 
 _SUBMISSIONS_CACHED = 1000
+_FLAG_READ_EVERY = 60.0
 
 RunChange = Callable[[Run], Run | None]
 """Given the run as it is stored, returns the run to store, or None to leave it. On a conflict it runs again."""
@@ -54,9 +56,24 @@ class Runs:
             runs[latest.id] = latest
         return [runs[id] for id in sorted(runs)]
 
-    def open_submissions(self) -> list[Run]:
-        """Of all targets, with those that have ended and are not yet archived."""
-        return list(self._submissions.all().values())
+    def open_submissions(self, target: str = "", *, after: str = "") -> Iterator[Run]:
+        """In order of id, with those that have ended and are not yet archived. Of all targets, unless one is named."""
+        prefix = f"{target}@" if target else ""
+        return self._submissions.between(max(after, prefix), f"{prefix}~")
+
+    def submissions(self, target: str, *, before: str = "~", oldest_first: bool = False) -> Iterator[Run]:
+        """All that the target has, open or not. Newest first."""
+        # Read first, since a submission is copied to the history before it leaves its first place.
+        unarchived = {run.id: run for run in self.open_submissions(target) if run.id < before}
+        ended = ENDED_SUBMISSIONS.register(self._documents, target).between(
+            "", before, backwards=not oldest_first
+        )
+        return heapq.merge(
+            unarchived.values() if oldest_first else reversed(unarchived.values()),
+            (run for run in ended if run.id not in unarchived),
+            key=lambda run: run.id,
+            reverse=not oldest_first,
+        )
 
     def open(self, target: str, choose: Callable[[TargetState], Run | None]) -> Run | None:
         """Makes the run that `choose` returns the target's latest, and moves the one before to the history."""
@@ -76,6 +93,9 @@ class Runs:
         EARLIER_RUNS.register(self._documents, run.target).write(run.id, run, replaces=None)
 
     def add_submission(self, run: Run) -> None:
+        """Does nothing if it is open already."""
+        if not self._states.get(run.target, max_age=_FLAG_READ_EVERY).has_submissions:
+            self._states.update(run.target, lambda state: setattr(state, "has_submissions", True))
         self._submissions.write(run.id, run, replaces=None)
 
     def archive_submission(self, id: str) -> None:

@@ -33,6 +33,13 @@ class DynamoDocuments:
     def scan(self, group: str) -> Iterator[tuple[str, StoredText]]:
         return ((text(item, "sk"), _document(item)) for item in self._items(group))
 
+    def between(
+        self, group: str, after: str, before: str, *, backwards: bool = False
+    ) -> Iterator[tuple[str, StoredText]]:
+        assert group != _SPREAD
+        items = self._table.between(group, after, before, backwards=backwards)
+        return ((text(item, "sk"), _document(item)) for item in items)
+
     def delete(self, group: str, name: str, *, only_if: str | None = None) -> None:
         self._table.delete(_key(group, name), "tok = :token" if only_if else "", {":token": only_if or ""})
 

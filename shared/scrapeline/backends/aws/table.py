@@ -141,6 +141,19 @@ class Table:
             ConsistentRead=True,
         )
 
+    def between(self, pk: str, after: str, before: str, *, backwards: bool) -> Iterator[Item]:
+        if after >= before:
+            return iter(())
+        items = self._query(
+            # A key cannot be empty, and no name begins with a space.
+            KeyConditionExpression="pk = :pk AND sk BETWEEN :after AND :before",
+            ExpressionAttributeValues=attributes({":pk": pk, ":after": after or " ", ":before": before}),
+            ConsistentRead=True,
+            ScanIndexForward=not backwards,
+            Limit=_KEYS_PER_READ,
+        )
+        return (item for item in items if text(item, "sk") not in (after, before))
+
     def waiting(self, wait_pk: str, *, up_to: str, page: int) -> Iterator[Item]:
         """Queries the sparse index. It gives keys only, and lags a moment behind the table."""
         return self._query(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scrapeline.backends.local.database import Database
+from scrapeline.backends.local.database import PAGE_OF_ROWS, Database
 from scrapeline.jobs.ids import new_token
 from scrapeline.ports import StoredText
 
@@ -36,6 +36,17 @@ class SqliteDocuments:
             "SELECT name, body, token FROM documents WHERE kind = ? ORDER BY name", [group]
         )
         return ((name, StoredText(body, token)) for name, body, token in rows)
+
+    def between(
+        self, group: str, after: str, before: str, *, backwards: bool = False
+    ) -> Iterator[tuple[str, StoredText]]:
+        query = (
+            "SELECT name, body, token FROM documents WHERE kind = ? AND name > ? AND name < ? "
+            f"ORDER BY name {'DESC' if backwards else 'ASC'} LIMIT {PAGE_OF_ROWS}"
+        )
+        while rows := self._database.read(query, (group, after, before)):
+            yield from ((name, StoredText(body, token)) for name, body, token in rows)
+            after, before = (after, rows[-1][0]) if backwards else (rows[-1][0], before)
 
     def delete(self, group: str, name: str, *, only_if: str | None = None) -> None:
         with self._database.transaction() as sql:

@@ -1,6 +1,6 @@
 """How a run stands, and whether it needs someone's attention."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -60,6 +60,8 @@ class Outcome:
     @property
     def concerns(self) -> list[Concern]:
         name, run, ledger = self.target, self.run, self.ledger
+        if run and run.is_submission:
+            return list(_concerns_of_submission(run, ledger, self.paused))
         found = []
         # `repair` works from the values of an earlier dataset.
         repair = f"repair {name}" if run and run.base else None
@@ -111,6 +113,29 @@ class Outcome:
         return found
 
 
+def _concerns_of_submission(run: Run, ledger: Ledger, paused: str | None) -> Iterator[Concern]:
+    name, jobs = run.target, f"submissions {run.target} {run.id} --jobs"
+    if run.is_active and paused:
+        yield Concern(f"The submission waits, because the target is paused: {paused}", f"resume {name}")
+    if run.state in (RunState.CANCELLING, RunState.CANCELLED):
+        yield Concern(f"The submission was cancelled: {run.reason}.", jobs)
+    elif discarded := ledger.states.get(State.CANCELLED):
+        yield Concern(f"Jobs that were discarded: {discarded}.", jobs)
+    if dead := ledger.states.get(State.DEAD):
+        yield Concern(f"Dead letters: {dead}.", f"dlq list {name}")
+    if ledger.invalid_records:
+        yield Concern(f"Records in quarantine: {ledger.invalid_records}.", f"review list {name}")
+    if gone := ledger.states.get(State.GONE):
+        yield Concern(f"Pages that the site does not have: {gone}.", jobs)
+    if skipped := ledger.states.get(State.SKIPPED):
+        yield Concern(f"Pages that may not be requested: {skipped}.", jobs)
+    if run.forgotten_urls:
+        yield Concern(f"URLs left out because `forget` erased their records: {run.forgotten_urls}.", jobs)
+    for reason, limit in ((PAGE_LIMIT, "limits.pages"), (DEPTH_LIMIT, "limits.depth")):
+        if reason in ledger.dropped:
+            yield Concern(f"The submission reached {limit}; raise it to follow the rest.", jobs)
+
+
 def outcome_of(workspace: Workspace, name: str, run_id: str | None = None) -> Outcome:
     """Of the latest run, unless another is named."""
     pipeline = workspace.pipeline
@@ -124,6 +149,8 @@ def outcome_of(workspace: Workspace, name: str, run_id: str | None = None) -> Ou
         for job in pipeline.backend.jobs.scan(run.id):
             ledger.add(job)
     ledger = ledger or Ledger()
+    if run and run.is_submission:
+        return Outcome(name, run, ledger, state.paused if run.is_active else None)
     held = state.held if run and state.held and state.held.run == run.id and not run.is_open else None
     findings = Revisions(pipeline.backend.blobs, name).findings(held.revision) if held else ()
     collisions = run.publication.collisions if run and run.publication else 0

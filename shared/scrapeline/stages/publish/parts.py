@@ -80,10 +80,10 @@ def files_folder(blobs: Blobs, target: str) -> str:
 
 
 def rows_of(
-    table: Records, target: Target, records: Sequence[Record], *, as_in: Iterable[Row] = ()
+    table: Records, target: Target, records: Sequence[Record], *, as_in: Iterable[Row] = (), owner: str = ""
 ) -> dict[str, Row]:
     """By id. A field of type `file` gets the latest download of its URL, or the one that a row of `as_in` has."""
-    wanted = {url: file_id(target, url) for record in records for url in record.files}
+    wanted = {url: file_id(target, url, owner=owner) for record in records for url in record.files}
     found = table.get(set(wanted.values())) if wanted else {}
     downloads = {url: json_text.loads(found[id].values) for url, id in wanted.items() if id in found}
     for row in as_in if wanted else ():

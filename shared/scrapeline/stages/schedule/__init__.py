@@ -3,9 +3,11 @@
 from scrapeline.stages.schedule.active_slots import free_active_slots, free_idle_slot, grant_active_slots
 from scrapeline.stages.schedule.opening import open_run, tick
 from scrapeline.stages.schedule.seeding import seed
-from scrapeline.stages.schedule.submissions import open_submission
+from scrapeline.stages.schedule.submissions import ABANDONED, KeyTaken, open_submission
 
 __all__ = [
+    "ABANDONED",
+    "KeyTaken",
     "free_active_slots",
     "free_idle_slot",
     "grant_active_slots",

@@ -25,7 +25,7 @@ def sweep_all(pipeline: Pipeline, deadline: Deadline, invoke: Invoke | None = No
     working = [name for name in names if pipeline.target(name) and not states[name].paused]
     busy = [name for name in working if (run := states[name].run) and run.waiting_since is None]
     helped = busy[RUNS_IN_ONE_SWEEP:] if invoke else []
-    submissions = pipeline.runs.open_submissions()
+    submissions = list(pipeline.runs.open_submissions())
     # A dead-letter queue can gain a message only while its target has work.
     with_work = dict.fromkeys(
         [*working, *(run.target for run in submissions if run.is_open and pipeline.target(run.target))]

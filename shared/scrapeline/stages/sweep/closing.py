@@ -8,6 +8,7 @@ from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.runs import lifecycle
 from scrapeline.runs.run import Run, StallCheck
 from scrapeline.runs.states import MOVES, RunState
+from scrapeline.stages.schedule import ABANDONED
 from scrapeline.stages.sweep.audit import audit
 from scrapeline.stages.sweep.dead_letters import retire_superseded
 from scrapeline.targets import Target
@@ -34,7 +35,7 @@ def cancel_if_abandoned(pipeline: Pipeline, submission: Run) -> None:
     def begin(current: Run) -> Run | None:
         if current.state is not RunState.SEEDING or pipeline.is_leased(current):
             return None
-        return lifecycle.begin_cancelling(current, "its submitter stopped before all of its URLs were stored")
+        return lifecycle.begin_cancelling(current, ABANDONED)
 
     pipeline.runs.change(submission.id, begin)
 
