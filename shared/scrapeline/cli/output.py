@@ -1,14 +1,12 @@
 """Printing. Whatever a site may have written passes through here, and stays text."""
 
 import argparse
-import shlex
 import sys
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from scrapeline.extract import json_text
-from scrapeline.operations.text import json_line, one_line, printable
+from scrapeline.operations.text import json_line, one_line, pastable_command, printable
 
 
 def say(text: str = "") -> None:
@@ -50,8 +48,4 @@ def listed(counts: Mapping[Any, int]) -> str:
 
 def command(args: argparse.Namespace, words: str) -> str:
     """A command that can be pasted as it is."""
-    if args.env:
-        return f"scrapeline {words} --env {shlex.quote(args.env)}"
-    return f"scrapeline {words}" + (
-        "" if args.project == Path() else f" --project {shlex.quote(str(args.project))}"
-    )
+    return pastable_command(args.project, args.env, words)

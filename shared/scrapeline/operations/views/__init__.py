@@ -35,7 +35,17 @@ from scrapeline.operations.views.mending import (
     repair_view,
     shadow_view,
 )
-from scrapeline.operations.views.runs import FindingView, OutcomeView, RunView, outcome_view, run_view
+from scrapeline.operations.views.runs import (
+    FindingView,
+    OutcomeView,
+    ProgressView,
+    RunView,
+    SubmissionView,
+    outcome_view,
+    progress_view,
+    run_view,
+    submission_view,
+)
 from scrapeline.operations.views.traces import TraceView, trace_view
 
 __all__ = [
@@ -52,11 +62,13 @@ __all__ = [
     "JobView",
     "LogView",
     "OutcomeView",
+    "ProgressView",
     "RecordView",
     "RepairView",
     "RunView",
     "ShadowView",
     "StatusView",
+    "SubmissionView",
     "TraceView",
     "action_view",
     "backfill_view",
@@ -69,9 +81,11 @@ __all__ = [
     "job_view",
     "log_view",
     "outcome_view",
+    "progress_view",
     "repair_view",
     "run_view",
     "shadow_view",
     "status_view",
+    "submission_view",
     "trace_view",
 ]

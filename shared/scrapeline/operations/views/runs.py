@@ -1,4 +1,4 @@
-"""A run, and how it came out."""
+"""A run or a submission, and how it came out."""
 
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ from scrapeline.runs.run import Publication, Run
 from scrapeline.runs.states import RunState
 
 if TYPE_CHECKING:
-    from scrapeline.operations.runs import Outcome
+    from scrapeline.operations.runs import Outcome, Progress
 
 
 class PublicationView(TypedDict):
@@ -66,12 +66,42 @@ class FindingView(TypedDict):
 
 
 class OutcomeView(RunView):
-    """A run, with all that needs someone's attention. `ok` is null while the run is open."""
+    """A run, with all that needs someone's attention. `ok` is null while the work goes on."""
 
     ok: bool | None
     paused: str | None
     findings: list[FindingView]
     attention: list[str]
+
+
+class SubmissionView(TypedDict):
+    """URLs that were asked for on demand. `ok` is null while the work goes on, and true if every job is done."""
+
+    id: str
+    target: str
+    state: RunState
+    ok: bool | None
+    by: str
+    page: str
+    follow: bool
+    urls: int
+    submitted_at: str
+    ended_at: str | None
+    reason: str | None
+    jobs: dict[State, int]
+    records: int
+    invalid_records: int
+    paused: str | None
+    attention: list[str]
+
+
+class ProgressView(TypedDict):
+    """`standstill` says why no requests are made for now."""
+
+    id: str
+    state: RunState
+    jobs: dict[State, int]
+    standstill: str | None
 
 
 def run_view(run: Run, ledger: Ledger | None) -> RunView:
@@ -98,10 +128,43 @@ def outcome_view(outcome: "Outcome") -> OutcomeView:
     assert outcome.run
     return {
         **run_view(outcome.run, outcome.ledger),
-        "ok": None if outcome.run.is_open else outcome.ok,
+        "ok": _is_ok(outcome.run, outcome),
         "paused": outcome.paused,
         "findings": list(map(finding_view, outcome.findings)),
         "attention": [concern.cause for concern in outcome.concerns],
+    }
+
+
+def submission_view(outcome: "Outcome") -> SubmissionView:
+    run, ledger = outcome.run, outcome.ledger
+    assert run
+    return {
+        "id": run.id,
+        "target": run.target,
+        "state": run.state,
+        "ok": _is_ok(run, outcome),
+        "by": run.by,
+        "page": run.page,
+        "follow": run.follow,
+        "urls": run.urls,
+        "submitted_at": iso(run.scheduled_at),
+        "ended_at": iso(run.ended_at) if run.ended_at else None,
+        "reason": run.reason or None,
+        "jobs": ledger.states,
+        "records": ledger.records,
+        "invalid_records": ledger.invalid_records,
+        "paused": outcome.paused,
+        "attention": [concern.cause for concern in outcome.concerns],
+    }
+
+
+def progress_view(progress: "Progress") -> ProgressView:
+    run = progress.run
+    return {
+        "id": run.id,
+        "state": run.state,
+        "jobs": progress.tally.states,
+        "standstill": progress.standstill,
     }
 
 
@@ -119,6 +182,10 @@ def finding_view(finding: Finding) -> FindingView:
             for change in finding.changes
         ],
     }
+
+
+def _is_ok(run: Run, outcome: "Outcome") -> bool | None:
+    return None if run.is_open and not outcome.paused else outcome.ok
 
 
 def _publication_view(publication: Publication) -> PublicationView:
