@@ -23,6 +23,11 @@ def require_aws() -> None:
         raise MissingExtra("CDK runs on Node, and there is no `node` on the PATH. Install Node 22 or later.")
 
 
+def require_console() -> None:
+    if not all(map(find_spec, ("fastapi", "uvicorn"))):
+        raise MissingExtra(f"The console needs an extra. Install it with: {install_command('console')}")
+
+
 def install_command(extra: str) -> str:
     """It names the place that this copy came from, since a package index may give that name to another project."""
     requirement = f"scrapeline[{extra}]"

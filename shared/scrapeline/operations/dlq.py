@@ -12,7 +12,7 @@ from scrapeline.jobs.ids import same_job_in
 from scrapeline.jobs.job import Job, gist_of
 from scrapeline.jobs.states import Failure, State
 from scrapeline.operations.actions import record_action
-from scrapeline.operations.errors import Interrupted, UsageError
+from scrapeline.operations.errors import Interrupted, NotFound
 from scrapeline.operations.runs import RunHandle, ready_target, reopened
 from scrapeline.operations.text import one_line
 from scrapeline.operations.workspace import Workspace
@@ -116,7 +116,7 @@ def _named(workspace: Workspace, name: str, selection: Selection) -> Iterator[Jo
         return select(workspace, name, selection)
     jobs = list(select(workspace, name, replace(selection, limit=None)))
     if unknown := set(selection.ids) - {job.id for job in jobs}:
-        raise UsageError(
+        raise NotFound(
             f"{min(unknown)} is not such a dead letter of {name}; `dlq list {name}` shows their ids."
         )
     return islice(jobs, selection.limit)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from scrapeline.jobs.ids import ID_LENGTH, is_id
 from scrapeline.jobs.job import Job
 from scrapeline.monitoring.log_lines import INFO, WARNING, LogLine, level_of
-from scrapeline.operations.errors import UsageError
+from scrapeline.operations.errors import NotFound, UsageError
 from scrapeline.operations.workspace import Workspace
 from scrapeline.runs.events import EventKind
 from scrapeline.runs.run import Run
@@ -69,7 +69,7 @@ def _job(workspace: Workspace, id: str, name: str | None) -> Job | None:
         raise UsageError(f"--job: {id!r} is not an id, which has {ID_LENGTH} hexadecimal digits. {where}")
     job = workspace.pipeline.backend.jobs.get([id]).get(id)
     if job is None and not workspace.deployment:
-        raise UsageError(f"No job has the id {id}. {where}")
+        raise NotFound(f"No job has the id {id}. {where}")
     if job and name and job.target != name:
         raise UsageError(f"Job {id} is of {job.target}, and not of {name}. Leave out the target.")
     return job

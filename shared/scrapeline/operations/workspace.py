@@ -22,7 +22,7 @@ from scrapeline.backends.local import FOLDER, LocalStore
 from scrapeline.backends.local.secrets import EnvironmentSecrets
 from scrapeline.jobs.ids import new_token, owner_prefix
 from scrapeline.jobs.job import captures_prefix
-from scrapeline.operations.errors import UsageError
+from scrapeline.operations.errors import UnknownTarget, UsageError
 from scrapeline.operations.store_watch import RunWatch, StoreWatch
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.intervals import AWS_INTERVALS, LOCAL_INTERVALS
@@ -56,7 +56,13 @@ class Workspace(ABC):
         return None
 
     def target(self, name: str) -> Target:
-        return self.pipeline.project.target(name)
+        project = self.pipeline.project
+        try:
+            return project.target(name)
+        except TargetError as error:
+            if name in project.names():
+                raise
+            raise UnknownTarget(error.problems) from None
 
     def known(self, name: str) -> str:
         """For operations that must still work when the target's file is broken or has been removed."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from scrapeline.operations.actions import record_action
 from scrapeline.operations.datasets.history import History
-from scrapeline.operations.errors import UsageError
+from scrapeline.operations.errors import Conflict
 from scrapeline.operations.runs import RunHandle, reopened
 from scrapeline.operations.workspace import Workspace
 from scrapeline.runs.events import Event, EventKind
@@ -30,7 +30,7 @@ def accept(
 
     def release(state: TargetState) -> None:
         if state.held != held:
-            raise UsageError(f"{name} has moved on meanwhile, so nothing was accepted. See `status {name}`.")
+            raise Conflict(f"{name} has moved on meanwhile, so nothing was accepted. See `status {name}`.")
         state.point_to(event)
         if (run := state.run) and run.publication and run.publication.revision == held.revision:
             state.run = run.but(publication=replace(run.publication, is_held=False))
@@ -64,14 +64,14 @@ def rollback(
     """Makes an earlier revision current: by default, the one that the current one was made from."""
     pipeline, history = workspace.pipeline, History(workspace, name)
     if not history.current:
-        raise UsageError(f"{name} has no published dataset, so there is nothing to roll back.")
+        raise Conflict(f"{name} has no published dataset, so there is nothing to roll back.")
     # From the log and not from the manifest, whose loss may be the reason for going back.
     current = next(event for event in history.events if event.revision == history.current)
     if not (to or current.before):
-        raise UsageError(f"This is the first dataset of {name}. To withdraw it, add `--to {NO_DATASET}`.")
+        raise Conflict(f"This is the first dataset of {name}. To withdraw it, add `--to {NO_DATASET}`.")
     revision = "" if to == NO_DATASET else history.as_of(to or current.before)
     if revision == current.revision:
-        raise UsageError(f"Revision {revision} is the current one already.")
+        raise Conflict(f"Revision {revision} is the current one already.")
     wanted = history.revisions.manifest(revision) if revision else None
     event = Event(
         kind=EventKind.ROLLED_BACK,
@@ -87,7 +87,7 @@ def rollback(
 
     def go_back(state: TargetState) -> None:
         if state.dataset != current.revision:
-            raise UsageError(f"{name} has just published again, so nothing was done. See `datasets {name}`.")
+            raise Conflict(f"{name} has just published again, so nothing was done. See `datasets {name}`.")
         held = state.held
         state.point_to(event)
         if (held and held.revision == revision) or not (held or can_return):

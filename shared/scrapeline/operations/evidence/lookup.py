@@ -9,7 +9,7 @@ from scrapeline.jobs.ids import ID_LENGTH, is_id, job_id, request_of
 from scrapeline.jobs.job import Job
 from scrapeline.operations import review
 from scrapeline.operations.datasets import History
-from scrapeline.operations.errors import UsageError
+from scrapeline.operations.errors import NotFound, UsageError
 from scrapeline.operations.reparse import job_behind
 from scrapeline.operations.workspace import Workspace
 from scrapeline.pipeline.tombstones import TOMBSTONES
@@ -37,7 +37,7 @@ def look_up(workspace: Workspace, what: str) -> Found:
         )
     found = list(filter(None, (_by_url(workspace, name, url) for name in workspace.names())))
     if not found:
-        raise UsageError(f"No target's latest run or dataset has {url}. {_WHERE_TO_LOOK}")
+        raise NotFound(f"No target's latest run or dataset has {url}. {_WHERE_TO_LOOK}")
     return max(found, key=lambda each: (bool(each.rows), each.job.scheduled_at if each.job else 0))
 
 
@@ -51,13 +51,13 @@ def _by_id(workspace: Workspace, id: str) -> Found:
         if record := workspace.pipeline.backend.records.get([id]).get(id):
             return _of_rows(workspace, name, (Row.of(record),), UNPUBLISHED)
         if TOMBSTONES.register(workspace.pipeline.backend.documents, name).get(id).at:
-            raise UsageError(f"Record {id} of {name} was erased by `forget`.")
+            raise NotFound(f"Record {id} of {name} was erased by `forget`.")
         for case in review.find(workspace, name, [id]):
             return Found(name, case.job)
         for revision in reversed(history.revisions.names()):
             if row := history.revisions.row(revision, id):
                 return _of_rows(workspace, name, (row,), REMOVED)
-    raise UsageError(f"No job or record has the id {id}. {_WHERE_TO_LOOK}")
+    raise NotFound(f"No job or record has the id {id}. {_WHERE_TO_LOOK}")
 
 
 def _by_url(workspace: Workspace, name: str, url: str) -> Found | None:

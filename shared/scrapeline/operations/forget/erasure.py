@@ -16,7 +16,7 @@ from scrapeline.jobs.job import CaptureRef
 from scrapeline.jobs.record import files_of
 from scrapeline.operations import review
 from scrapeline.operations.actions import record_action
-from scrapeline.operations.errors import UsageError
+from scrapeline.operations.errors import Conflict, NotFound
 from scrapeline.operations.forget.footprint import Footprint, footprint_of, row_in
 from scrapeline.operations.forget.identity import identify
 from scrapeline.operations.workspace import Workspace
@@ -38,13 +38,13 @@ class Forgotten(NamedTuple):
 
 def forget(workspace: Workspace, id: str, *, by: str, reason: str = "", dry_run: bool = False) -> Forgotten:
     pipeline = workspace.pipeline
-    unknown = UsageError(
+    unknown = NotFound(
         f"No record has the id {id}. `export TARGET` gives records' as _meta.id; `trace URL` too."
     )
     if not is_id(id) or (name := workspace.owner_of(id)) is None:
         raise unknown
     if name not in pipeline.project.names():
-        raise UsageError(
+        raise Conflict(
             f"The id is of {name}, whose file has been removed. It says which pages and files are a record's own, "
             f"so put targets/{name}.toml back, without its schedule{', and deploy' if workspace.env else ''}."
         )
@@ -96,7 +96,7 @@ def forget(workspace: Workspace, id: str, *, by: str, reason: str = "", dry_run:
 
 def _refuse_while_open(state: TargetState) -> None:
     if (run := state.run) and run.is_open:
-        raise UsageError(
+        raise Conflict(
             f"Run {run.id} is open, and may be writing the record just now. "
             f"Try again when it has ended, or after `cancel {run.target}`."
         )

@@ -7,7 +7,7 @@ from scrapeline.jobs import lifecycle
 from scrapeline.jobs.job import Change, Job
 from scrapeline.jobs.states import OPEN, State
 from scrapeline.operations.actions import record_action
-from scrapeline.operations.errors import Interrupted, NeverRun, Unavailable, UsageError
+from scrapeline.operations.errors import Conflict, Interrupted, NeverRun, Unavailable
 from scrapeline.operations.preflight import check_code
 from scrapeline.operations.reparse.offline import is_parseable
 from scrapeline.operations.runs import CaptureCheck, RunHandle, reopened
@@ -38,7 +38,7 @@ def reparse(workspace: Workspace, name: str, *, by: str, stop: Event | None = No
     to_fetch = pipeline.backend.jobs.tally(run.id).count(OPEN - {State.FETCHED})
     is_crawling = run.state is RunState.SEEDING or (run.is_active and to_fetch > 0)
     if is_crawling and not state.paused:
-        raise UsageError(
+        raise Conflict(
             f"Run {run.id} still has pages to fetch, and a reparse requests nothing. "
             f"See it through with `run {name}`, or `pause {name}`, first."
         )

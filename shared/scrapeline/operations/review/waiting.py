@@ -12,7 +12,7 @@ from scrapeline.jobs.job import Job
 from scrapeline.jobs.record import Record
 from scrapeline.jobs.states import PARSED
 from scrapeline.operations.actions import record_action
-from scrapeline.operations.errors import UsageError
+from scrapeline.operations.errors import Conflict, NotFound, UsageError
 from scrapeline.operations.review.corrections import correct
 from scrapeline.operations.runs import CaptureCheck, RunHandle, reopened
 from scrapeline.operations.workspace import Workspace
@@ -95,7 +95,7 @@ def named(workspace: Workspace, ids: Sequence[str]) -> list[ReviewCase]:
     name = workspace.owner_of(ids[0])
     found = find(workspace, name, ids) if name else []
     if unknown := set(ids) - {case.id for case in found}:
-        raise UsageError(
+        raise NotFound(
             f"No record of {name or 'any target'} waits for review as {min(unknown)}. It may have been "
             f"approved, or have changed. `review list {name or 'TARGET'}` shows those that wait."
         )
@@ -156,10 +156,10 @@ def _refuse_taken_keys(
     if len(set(ids)) < len(ids):
         raise UsageError("--set would give several records the same key. Correct them one at a time.")
     if forgotten(pipeline, name).intersection(ids):
-        raise UsageError("--set gives the key of a record that was erased by `forget`. Nothing was changed.")
+        raise Conflict("--set gives the key of a record that was erased by `forget`. Nothing was changed.")
     run, stored = pipeline.states.get(name).run, list(pipeline.backend.records.get(ids).values())
     for other in own_records(pipeline.backend.jobs, run, stored) if run else ():
-        raise UsageError(
+        raise Conflict(
             f"--set gives the key of record {other.id}, from {other.url}. Nothing was changed. "
             "If the two are the same, reject this one."
         )

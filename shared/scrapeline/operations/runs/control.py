@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from scrapeline.operations.actions import record_action
-from scrapeline.operations.errors import UsageError
+from scrapeline.operations.errors import Conflict, NotFound
 from scrapeline.operations.preflight import check_browser, check_code, check_url_lists
 from scrapeline.operations.runs.handle import RunHandle
 from scrapeline.operations.workspace import Workspace
@@ -42,7 +42,7 @@ def start(
         check_browser(target)
     run = open_run(workspace.pipeline, target, args=args, trial=trial)
     if run and ((args and args != run.args) or (trial and trial != run.trial)):
-        raise UsageError(
+        raise Conflict(
             f"Run {run.id} is open, and was started with another --arg or --limit. "
             f"Leave those out to join it, or end it with `cancel {name}`."
         )
@@ -56,7 +56,7 @@ def start(
 def join(workspace: Workspace, id: str) -> RunHandle:
     """The handle of any run, by its id. If the run is open, this workspace works on it too."""
     if (run := workspace.pipeline.runs.get(id) if target_of(id) else None) is None:
-        raise UsageError(f"There is no run {id!r}. `runs TARGET` lists a target's runs.")
+        raise NotFound(f"There is no run {id!r}. `runs TARGET` lists a target's runs.")
     return RunHandle(workspace, run, ready_target(workspace, run.target) if run.is_open else None)
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cache, partial
 
 from scrapeline.jobs.job import Job
-from scrapeline.operations.errors import NeverRun, UsageError
+from scrapeline.operations.errors import Conflict, NeverRun
 from scrapeline.operations.workspace import Workspace
 from scrapeline.pipeline.triage import reopen_for_revived_jobs
 from scrapeline.ports import Blobs, blob_exists
@@ -30,7 +30,7 @@ def reopened(workspace: Workspace, name: str, *, as_new_edition: bool = False) -
 
     def reopen(run: Run, editions: int) -> Run:
         if not run.can_reopen:
-            raise UsageError(
+            raise Conflict(
                 f"The latest run of {name} was cancelled, and does not reopen. Start one with `run {name}`: "
                 "it fetches these pages again, and any that it does not reach can be replayed afterwards."
             )
