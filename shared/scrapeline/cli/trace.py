@@ -22,6 +22,8 @@ def trace(args: argparse.Namespace) -> int:
         again = reproduce(workspace, found) if args.reproduce else []
         if args.screenshot:
             args.screenshot.write_bytes(evidence.screenshot(workspace, found))
+        if args.pdf:
+            args.pdf.write_bytes(evidence.pdf(workspace, found))
     holds = all(result.holds for result in again)
     if args.json:
         view = trace_view(found, again)
@@ -50,8 +52,10 @@ def show_trace(found: evidence.Trace) -> None:
     for name, value in (trace_view(found)["evidence"] or {"unavailable": found.why_no_capture}).items():
         if value is not None and name != "headers":
             say(f"  {name:<11}  {one_line(str(value))}")
-    if found.job and found.job.screenshot:
+    if "screenshot" in found.pictures:
         say("  To save the screenshot, add --screenshot FILE.png")
+    if "pdf" in found.pictures:
+        say("  To save the PDF, add --pdf FILE.pdf")
     for row, selectors in zip(found.rows[:_RECORDS_SHOWN], found.selectors, strict=False):
         say(f"\nRecord {row.id}, {found.standing}")
         _show_values(row, selectors)

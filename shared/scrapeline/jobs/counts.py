@@ -45,7 +45,7 @@ class Count(StrEnum):
     WAIT_MS = "wait_ms"
     """From being queued to being claimed, not counting retry backoffs."""
     BYTES = "bytes"
-    """The size of captures, as stored."""
+    """The size of captures and their pictures, as stored."""
     RENDERS = "renders"
     RENDER_MS = "render_ms"
     RENDER_WAIT_MS = "render_wait_ms"
@@ -98,7 +98,7 @@ def _count_fetch(job: Job, outcome: str, counts: Counter[str]) -> None:
         counts[Count.RETRIES] += 1
         counts[Count.RETRIES_OK] += outcome in SUCCESSES
     if job.capture:
-        counts[Count.BYTES] += job.capture.length
+        counts[Count.BYTES] += job.capture.length + job.picture_bytes
     waited = 0
     if earlier and earlier[-1].state is State.QUEUED:
         waited = _milliseconds(earlier[-1], claimed)

@@ -112,6 +112,8 @@ class Job(StoredRow, frozen=True, kw_only=True):
     capture: CaptureRef | None = None
     screenshot: CaptureRef | None = None
     """A picture of the last attempt, if that failed in the browser."""
+    picture_bytes: int = 0
+    """The stored size of what `keep` asked for. The capture itself says where that lies."""
     validators: Validators | None = None
     parsing_by: str | None = None
     """The worker that is parsing this job alone.

@@ -95,6 +95,7 @@ def fetched(
     validators: Validators | None = None,
     *,
     not_modified: bool = False,
+    picture_bytes: int = 0,
 ) -> Change:
     return _move(
         job,
@@ -106,6 +107,7 @@ def fetched(
         crashes=0,
         capture=capture,
         screenshot=None,
+        picture_bytes=picture_bytes,
         detour=None,
         failure=None,
         detail="",
@@ -137,6 +139,7 @@ def fetch_failed(
         detail=shorten(detail),
         capture=capture,
         screenshot=screenshot,
+        picture_bytes=0,
         validators=None,
         detour=None,
     )

@@ -4,7 +4,7 @@ import time
 from contextlib import closing
 from dataclasses import replace
 
-from scrapeline.extract.captures import Capture
+from scrapeline.extract.captures import Capture, Picture
 from scrapeline.fetch.blocks import block_in
 from scrapeline.fetch.client import PoliteClient
 from scrapeline.fetch.cookies import Cookies, Jar
@@ -17,6 +17,7 @@ from scrapeline.renderer.polite import NotHtml, PoliteNetwork
 from scrapeline.renderer.protocol import LONGEST_RENDER, Order, Rendering
 from scrapeline.renderer.settings import VARIABLES
 from scrapeline.targets import Target
+from scrapeline.targets.render import PictureKind
 
 WAIT_FOR_A_BROWSER = 10.0
 _ASK_EVERY = 0.25
@@ -53,7 +54,8 @@ class Browsing:
         if failed := self._failure(task, rendering, capture, network):
             failed.capture = capture
             raise failed
-        return capture
+        pictures = (_picture(rendering, kind) for kind in self._target.pages[task.job.page].keep)
+        return replace(capture, pictures=tuple(pictures))
 
     def _render(self, task: FetchTask, network: PoliteNetwork) -> Rendering:
         give_up_at = time.monotonic() + WAIT_FOR_A_BROWSER
@@ -81,6 +83,8 @@ class Browsing:
             max_size=target.fetch.max_size,
             user_agent=self._client.headers_for(job, job.url)["User-Agent"],
             timezone=target.timezone,
+            screenshot="screenshot" in target.pages[job.page].keep,
+            pdf="pdf" in target.pages[job.page].keep,
         )
 
     def _failure(
@@ -97,6 +101,11 @@ class Browsing:
             problems = f" Meanwhile: {'; '.join(rendering.problems)}" if rendering.problems else ""
             return FetchFailure(Failure.RENDER, rendering.failure + problems)
         return None
+
+
+def _picture(rendering: Rendering, kind: PictureKind) -> Picture:
+    notes = (told.removeprefix(f"{kind}: ") for told in rendering.problems if told.startswith(f"{kind}: "))
+    return Picture(kind, getattr(rendering, kind), next(notes, ""))
 
 
 def _capture(rendering: Rendering, source: Capture) -> Capture:

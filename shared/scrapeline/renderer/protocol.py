@@ -125,7 +125,7 @@ class Rendering(Wire):
     pdf: Binary | None = None
     json_responses: tuple[JsonResponse, ...] = ()
     problems: tuple[str, ...] = ()
-    """Requests that failed, and errors that scripts threw."""
+    """Requests that failed, errors that scripts threw, and pictures that are missing or cut off."""
     failure: str | None = None
     too_large: bool = False
     """Whether the failure is that the page is over `max_size`, which a retry would not mend."""

@@ -1,9 +1,20 @@
 """Reads captures back. Those of one batch lie side by side in one object, so one read serves them all."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
+from scrapeline.extract.captures import warc
 from scrapeline.jobs.job import CaptureRef
 from scrapeline.ports import Blobs, MissingBlob
+from scrapeline.targets.render import PictureKind
+
+
+def pictures_after(capture: CaptureRef, warc_headers: Mapping[str, str]) -> dict[PictureKind, CaptureRef]:
+    """Where the pictures lie that were kept with a capture."""
+    places, offset = {}, capture.offset + capture.length
+    for kind, length in warc.picture_lengths(warc_headers).items():
+        places[kind] = CaptureRef(capture.key, offset, length)
+        offset += length
+    return places
 
 
 def read_records(blobs: Blobs, captures: Iterable[CaptureRef]) -> dict[CaptureRef, bytes]:

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, model_validator
 from scrapeline.targets.base import Many, Model, Priority, Text
 from scrapeline.targets.code import Reference
 from scrapeline.targets.locales import LocaleName
-from scrapeline.targets.render import BrowserSteps, RenderMode
+from scrapeline.targets.render import BrowserSteps, PictureKind, RenderMode
 from scrapeline.targets.selectors import Css, JmesPath, Regex, XPath
 from scrapeline.targets.units import Duration
 
@@ -263,6 +263,9 @@ class PageType(BrowserSteps):
     render: RenderMode = "never"
     """Whether a browser [renders](#rendering) the page: also `"always"`, or `"auto"` for when the plain
     page falls short."""
+    keep: Many[PictureKind] = ()
+    """[Pictures](rendering.md#screenshots-and-pdfs) to store of each rendered page: `"screenshot"`, `"pdf"`
+    or both."""
     follow: Many[Follow] = ()
     """The [links](#links) to follow."""
     paginate: Paginate | None = None
@@ -304,6 +307,8 @@ class PageType(BrowserSteps):
         written = self.model_fields_set
         if "render" not in written and (unused := sorted(written & BrowserSteps.model_fields.keys())):
             raise ValueError(f'{unused[0]} is for a browser; add render = "always" or render = "auto"')
+        if self.keep and self.render == "never":
+            raise ValueError('keep stores what a browser draws; set render = "always", or remove keep')
         return self
 
     @property

@@ -29,7 +29,7 @@ from scrapeline.targets.units import Dollars, Duration, Size
 
 _NOT_EMPTY = pydantic.Field(min_length=1)
 _NOT_PARSING = {"refetch", "max_age", "remove", "stop_at_known", "review"}
-_NOT_PARSING |= {"render", "wait_for", "actions", "block"}
+_NOT_PARSING |= {"render", "wait_for", "actions", "block", "keep"}
 
 # The page types that need no definition. A target's own cannot begin with an underscore.
 SITEMAP = "_sitemap"

@@ -86,8 +86,12 @@ def evidence(parser: Parser) -> None:
         "--reproduce", action="store_true", help="parse the capture again, and compare the record"
     )
     parser.add_argument(
-        "--screenshot", type=Path, metavar="FILE", help="save the PNG of a render that failed"
+        "--screenshot",
+        type=Path,
+        metavar="FILE",
+        help="save the PNG that `keep` stored, or that of a render that failed",
     )
+    parser.add_argument("--pdf", type=Path, metavar="FILE", help="save the PDF that `keep` stored")
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true", help="as one JSON object")
     output.add_argument("--body", action="store_true", help="only the captured body's bytes")

@@ -1,7 +1,7 @@
 """A response as it was received: how it is stored, unpacked and decoded."""
 
 from scrapeline.extract.captures import warc
-from scrapeline.extract.captures.capture import Capture
+from scrapeline.extract.captures.capture import Capture, Picture
 from scrapeline.extract.captures.encoding import decode
 from scrapeline.extract.captures.erasure import filler, is_erased
 from scrapeline.extract.captures.sniffing import HTML_ELEMENTS, binary_kind, markup_language
@@ -20,6 +20,7 @@ __all__ = [
     "HTML_ELEMENTS",
     "BadlyPacked",
     "Capture",
+    "Picture",
     "binary_kind",
     "decode",
     "filler",

@@ -1,6 +1,18 @@
 """A response as it was received: the input of every parser."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from scrapeline.targets.render import PictureKind
+
+
+class Picture(NamedTuple):
+    """A screenshot or a PDF that a page type's `keep` asks for."""
+
+    kind: PictureKind
+    content: bytes | None
+    note: str = ""
+    """Why there is no content, or what it leaves out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +30,8 @@ class Capture:
     """The body is the page as a browser had it, once its scripts had run."""
     screenshot: bytes | None = None
     """A PNG of a render that failed. It is stored as a record of its own."""
+    pictures: tuple[Picture, ...] = ()
+    """Each is stored as a record of its own, right after the capture's."""
 
     def header(self, name: str) -> str | None:
         wanted = name.lower()

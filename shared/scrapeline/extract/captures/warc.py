@@ -13,6 +13,7 @@ from isal import isal_zlib
 
 from scrapeline.errors import ScrapelineError
 from scrapeline.extract.captures.capture import Capture
+from scrapeline.targets.render import PictureKind
 
 # The body is stored decoded, so the headers that described it on the wire are kept under other names.
 _WIRE_HEADERS = frozenset({"content-encoding", "content-length", "transfer-encoding"})
@@ -22,6 +23,7 @@ _BLANK_LINE = b"\r\n\r\n"
 _GZIP_LEVEL, _GZIP_FORMAT = 2, 16 + isal_zlib.MAX_WBITS
 _BadGzip = cast("type[Exception]", isal_zlib.error)
 _REASONS = {status.value: status.phrase for status in HTTPStatus}
+_PICTURE_TYPES: dict[PictureKind, str] = {"screenshot": "image/png", "pdf": "application/pdf"}
 _random = Random()
 
 
@@ -49,11 +51,37 @@ def encode_screenshot(capture: Capture) -> bytes:
     )
 
 
-def decode_screenshot(record: bytes) -> bytes:
+def encode_pictures(capture: Capture) -> tuple[bytes, dict[str, str]]:
+    """The records to store right after the capture's, and the WARC headers by which that one tells of them.
+
+    So whatever points at a capture leads to its pictures, such as a record whose job has expired.
+    """
+    records, headers = [], {}
+    for kind, media_type in _PICTURE_TYPES.items():
+        picture = next((picture for picture in capture.pictures if picture.kind == kind), None)
+        if picture and picture.content:
+            records.append(_record(capture, "resource", media_type, b"", picture.content, {}))
+            headers[f"Scrapeline-{kind.title()}-Length"] = str(len(records[-1]))
+        if picture and picture.note:
+            headers[f"Scrapeline-{kind.title()}-Note"] = picture.note
+    return b"".join(records), headers
+
+
+def picture_lengths(headers: Mapping[str, str]) -> dict[PictureKind, int]:
+    """The lengths of the records that follow the capture with these WARC headers, in their order."""
+    lengths = {kind: headers.get(f"Scrapeline-{kind.title()}-Length") for kind in _PICTURE_TYPES}
+    return {kind: int(length) for kind, length in lengths.items() if length}
+
+
+def picture_note(headers: Mapping[str, str], kind: PictureKind) -> str | None:
+    return headers.get(f"Scrapeline-{kind.title()}-Note")
+
+
+def decode_picture(record: bytes) -> bytes:
     try:
         return isal_zlib.decompress(record, _GZIP_FORMAT).partition(_BLANK_LINE)[2].removesuffix(_BLANK_LINE)
     except _BadGzip as error:
-        raise DamagedCapture(f"The screenshot is damaged ({error}).") from error
+        raise DamagedCapture(f"The picture is damaged ({error}).") from error
 
 
 def _record(

@@ -16,8 +16,10 @@ from scrapeline.operations.evidence.lookup import look_up
 from scrapeline.operations.workspace import Workspace
 from scrapeline.ports import Blobs, MissingBlob
 from scrapeline.sandbox import asked_by
+from scrapeline.storage.captures import pictures_after
 from scrapeline.storage.decisions import in_quarantine_of
 from scrapeline.targets import Target, TargetError
+from scrapeline.targets.render import PictureKind
 
 Selectors = dict[str, str | None]
 """By field: the selector that gave its value, if one did."""
@@ -43,6 +45,20 @@ class Trace:
     warc_headers: dict[str, str]
     why_no_capture: str
 
+    @property
+    def pictures(self) -> dict[PictureKind, CaptureRef]:
+        """Where the capture's screenshot and PDF lie, if it has them."""
+        kept = pictures_after(self.stored_at, self.warc_headers) if self.stored_at else {}
+        of_failure = self.job and self.job.screenshot
+        # A record's job may have been fetched again since, and have failed then.
+        if of_failure and self.stored_at and of_failure.key == self.stored_at.key:
+            return {"screenshot": of_failure}
+        return kept
+
+    def picture_note(self, kind: PictureKind) -> str | None:
+        """Why a picture that `keep` asked for is missing, or what it leaves out."""
+        return warc.picture_note(self.warc_headers, kind)
+
     def body(self) -> bytes:
         if self.capture is None:
             raise Unavailable(self.why_no_capture)
@@ -62,20 +78,6 @@ def trace(workspace: Workspace, what: str) -> Trace:
             asked = asked_by(job) if job else RequestInfo(rows[0].page, capture.url)
             selectors = _selectors(workspace.target(name), capture, asked, rows)
     return Trace(name, job, rows, standing, selectors, quarantined, stored_at, capture, headers, why_not)
-
-
-def screenshot(workspace: Workspace, found: Trace) -> bytes:
-    if not (found.job and found.job.screenshot):
-        raise Unavailable(
-            "There is no screenshot. One is kept only if the job's last attempt failed in the browser, "
-            "after the page had loaded, and if the page holds no secret."
-        )
-    try:
-        return warc.decode_screenshot(workspace.pipeline.backend.blobs.get(*found.job.screenshot))
-    except (MissingBlob, warc.DamagedCapture):
-        raise Unavailable(
-            f"The screenshot is gone with its capture. {found.why_no_capture}".strip()
-        ) from None
 
 
 def _read(blobs: Blobs, stored_at: CaptureRef | None) -> tuple[Capture | None, dict[str, str], str]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from scrapeline.extract import json_text
-from scrapeline.extract.captures import filler, is_erased
+from scrapeline.extract.captures import filler, is_erased, warc
 from scrapeline.jobs import lifecycle
 from scrapeline.jobs.ids import is_id, request_of
 from scrapeline.jobs.job import CaptureRef
@@ -25,6 +25,7 @@ from scrapeline.pipeline.tombstones import TOMBSTONES, Tombstone
 from scrapeline.ports import MissingBlob, StoreError
 from scrapeline.runs.run import Run
 from scrapeline.runs.target_state import TargetState
+from scrapeline.storage.captures import pictures_after
 from scrapeline.storage.decisions import DECISIONS, in_quarantine_of
 from scrapeline.storage.revisions import CHANGES, RECORDS, Revisions
 
@@ -104,12 +105,17 @@ def _refuse_while_open(state: TargetState) -> None:
 
 def _erase_captures(pipeline: Pipeline, captures: set[CaptureRef]) -> None:
     blobs = pipeline.backend.blobs
-    for key, offset, length in captures:
+    for capture in captures:
         with suppress(MissingBlob):
-            if not is_erased((content := blobs.read(key))[offset:]):
-                blobs.put(
-                    key, content[:offset] + filler(length, pipeline.clock.now()) + content[offset + length :]
-                )
+            content = bytearray(blobs.read(capture.key))
+            if is_erased(record := bytes(content[capture.offset : capture.offset + capture.length])):
+                continue
+            places = [capture]
+            with suppress(warc.DamagedCapture):
+                places += pictures_after(capture, warc.read(record)[1]).values()
+            for _, offset, length in places:
+                content[offset : offset + length] = filler(length, pipeline.clock.now())
+            blobs.put(capture.key, bytes(content))
 
 
 def _erase_jobs(pipeline: Pipeline, found: Footprint) -> None:

@@ -35,6 +35,10 @@ class EvidenceView(TypedDict, total=False):
     robots_permission: str | None
     rendered: bool | None
     screenshot: str | None
+    screenshot_note: str | None
+    """Why the one that `keep` asked for is missing, or what it leaves out."""
+    pdf: str | None
+    pdf_note: str | None
     headers: list[list[str]]
 
 
@@ -112,6 +116,9 @@ def _evidence_view(found: "Trace") -> EvidenceView | None:
         "digest": found.warc_headers.get("WARC-Payload-Digest"),
         "robots_permission": found.warc_headers.get("Scrapeline-Robots-Permission"),
         "rendered": "Scrapeline-Rendered" in found.warc_headers or None,
-        "screenshot": str(found.job.screenshot) if found.job and found.job.screenshot else None,
+        "screenshot": str(found.pictures.get("screenshot", "")) or None,
+        "screenshot_note": found.picture_note("screenshot"),
+        "pdf": str(found.pictures.get("pdf", "")) or None,
+        "pdf_note": found.picture_note("pdf"),
         "headers": [list(header) for header in capture.headers],
     }

@@ -148,11 +148,14 @@ class FetchBatch:
         except (LoginFailed, MissingSecret) as error:
             self._pipeline.states.pause(self._target.name, str(error))
             raise Postponed("paused", until=clock.now()) from None
-        record = self._encode(job, capture)
-        return FetchResult(job, clock.now(), None, record, validators_of(capture, job), capture.not_modified)
+        pictures, about_them = warc.encode_pictures(capture) if capture.pictures else (b"", {})
+        record, validators = self._encode(job, capture, **about_them), validators_of(capture, job)
+        return FetchResult(
+            job, clock.now(), None, record, validators, capture.not_modified, pictures=pictures
+        )
 
-    def _encode(self, job: Job, capture: Capture) -> bytes:
-        evidence = {"Scrapeline-Job": job.id, "Scrapeline-Worker": self._pipeline.worker}
+    def _encode(self, job: Job, capture: Capture, **more: str) -> bytes:
+        evidence = {"Scrapeline-Job": job.id, "Scrapeline-Worker": self._pipeline.worker, **more}
         if job.payload and job.payload.method != "GET":
             evidence["Scrapeline-Requested-Method"] = job.payload.method
         if capture.not_modified:
@@ -184,14 +187,14 @@ class FetchBatch:
         key = f"{captures_prefix(self._target.name)}{stamp}/{new_token()}{new_token()[:4]}.warc.gz"
         content = io.BytesIO()
 
-        def place(record: bytes) -> CaptureRef | None:
+        def place(record: bytes, followed_by: bytes = b"") -> CaptureRef | None:
             offset = content.tell()
-            content.write(record)
+            content.writelines((record, followed_by))
             return CaptureRef(key, offset, len(record)) if record else None
 
         errors = {each.job.id: each.problem for each in results if isinstance(each.problem, OWN_ERRORS)}
         changes = [
-            self._outcome(result, place(result.record), place(result.screenshot))
+            self._outcome(result, place(result.record, result.pictures), place(result.screenshot))
             for result in results
             if result.job.id not in errors
         ]
@@ -219,7 +222,14 @@ class FetchBatch:
             return lifecycle.park(job, now, problem.why, until=problem.until, detour=problem.detour)
         if capture is None:
             return lifecycle.hand_back(job, now, problem.detour if isinstance(problem, Postponed) else None)
-        return lifecycle.fetched(job, now, capture, result.validators, not_modified=result.not_modified)
+        return lifecycle.fetched(
+            job,
+            now,
+            capture,
+            result.validators,
+            not_modified=result.not_modified,
+            picture_bytes=len(result.pictures),
+        )
 
     def _failed(
         self,

@@ -1,6 +1,8 @@
 """Gets the page of a target that renders: as it is sent, or through a browser, as its page type asks."""
 
-from scrapeline.extract.captures import Capture
+from dataclasses import replace
+
+from scrapeline.extract.captures import Capture, Picture
 from scrapeline.fetch.client import PoliteClient
 from scrapeline.fetch.task import FetchTask
 from scrapeline.renderer.browsing import Browsing
@@ -8,6 +10,7 @@ from scrapeline.renderer.client import FindRenderer
 from scrapeline.renderer.protocol import LONGEST_RENDER
 from scrapeline.stages.fetch.render_needs import RenderNeeds, mode_of
 from scrapeline.targets import Target
+from scrapeline.targets.pages import PageType
 
 LONGEST_JOB = LONGEST_RENDER
 """Longer than a fetch batch, because each of a page's requests is paced."""
@@ -22,9 +25,19 @@ def fetch_or_render(
         capture = client.fetch(task)
         if mode == "auto":
             needs.judge_plain(target, job, capture)
+            why = 'The page needed no browser. For pictures of every page, set render = "always".'
+            return _without_pictures(capture, target.pages[job.page], why)
         return capture
     browsing = Browsing(target, client, renderer)
     capture = client.fetch(task, by=browsing)
-    if mode == "always" and browsing.source:
+    page = target.pages[job.page]
+    if not capture.rendered:
+        return _without_pictures(capture, page, "The response is not HTML, so it was not rendered.")
+    # A type that keeps pictures needs its browser, whatever its records are without one.
+    if mode == "always" and browsing.source and not page.keep:
         needs.compare(target, job, client.redacted(browsing.source), capture)
     return capture
+
+
+def _without_pictures(capture: Capture, page: PageType, why: str) -> Capture:
+    return replace(capture, pictures=tuple(Picture(kind, None, why) for kind in page.keep))

@@ -18,6 +18,12 @@ class FetchResult(NamedTuple):
     not_modified: bool = False
     screenshot: bytes = b""
     """A WARC record too."""
+    pictures: bytes = b""
+    """The WARC records that must follow `record`."""
+
+    @property
+    def size(self) -> int:
+        return len(self.record) + len(self.screenshot) + len(self.pictures)
 
 
 class FetchResults:
@@ -33,7 +39,7 @@ class FetchResults:
         with self._changed:
             self._results.append(result)
             self._missing -= 1
-            self._bytes += len(result.record)
+            self._bytes += result.size
             if len(self._results) == 1 or self._is_full:
                 self._changed.notify()
 
@@ -52,7 +58,7 @@ class FetchResults:
             taken, before = [], self._bytes
             while self._results and before - self._bytes < _FLUSH_BYTES:
                 taken.append(self._results.popleft())
-                self._bytes -= len(taken[-1].record)
+                self._bytes -= taken[-1].size
             return taken
 
     @property
