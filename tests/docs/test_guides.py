@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import subprocess
+import sys
 from contextlib import ExitStack
 
 import pytest
@@ -88,6 +90,23 @@ def test_both_ports_of_the_spider_give_the_same_records(workspace, reader):
             ("W-102", "Glass pot", "Pots"),
             ("W-103", "Iron pot", "Pots"),
         ]
+
+
+@pytest.mark.slow
+def test_the_example_of_testing_a_parser_passes_under_pytest(workspace):
+    for _, text in blocks(DOCS / "python.md"):
+        if named := re.match(r"(?:#|<!--) (\S+\.\w+)", text):
+            workspace.write(named[1], text)
+    # -P leaves the working folder out of the path, as the `pytest` command does.
+    ran = subprocess.run(
+        [sys.executable, "-P", "-m", "pytest", "--basetemp=scratch"],
+        cwd=workspace.folder,
+        env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (ran.returncode, "2 passed" in ran.stdout) == (0, True), ran.stdout
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ import pytest
 
 from scrapeline.extract import page, python
 from scrapeline.extract.links import following, sitemaps
+from scrapeline.extract.plain_values import DEEPEST_VALUE
 from scrapeline.fetch import robots, webhook
 from scrapeline.fetch.http import response
 from scrapeline.fetch.redirects import chain
@@ -157,7 +158,7 @@ def test_a_page_past_a_limit_costs_its_own_job(workspace):
         "/yields": ("endless", "", "Does it loop for ever?"),
         "/deep-record": ("whole", "[" * 300 + "]" * 300, "over 64 levels"),
         "/deep-json": ("whole", "[" * 10**6, "nested too deeply"),
-        "/nested-record": ("whole", "[" * python.DEEPEST_VALUE + "]" * python.DEEPEST_VALUE, ""),
+        "/nested-record": ("whole", "[" * DEEPEST_VALUE + "]" * DEEPEST_VALUE, ""),
         "/deep-markup": ("title", "<div>" * 5000 + "<h1>Deep</h1>", ""),
         "/entities": ("title", laughs, ""),
         "/much-code": ("scripted", f'<script>{code}{{"title": "After code"}}</script>', ""),
@@ -292,7 +293,7 @@ def test_a_url_or_a_host_that_is_too_long_makes_no_job(rig, site):
         f"| Links of a page | {following.MOST_LINKS:,} ",
         f"| Records of a page | {page.MOST_RECORDS:,} ",
         f"{child.LARGEST_REPLY // 10**6} MB | `parser_error`",
-        f"| {python.DEEPEST_VALUE} levels ",
+        f"| {DEEPEST_VALUE} levels ",
         f"| {sitemaps.DEEPEST_SITEMAP} levels ",
         f"| {TIME_LIMIT:g} s ",
         f"| {rules.TIME_LIMIT:g} s ",

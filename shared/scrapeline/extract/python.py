@@ -6,30 +6,25 @@ import inspect
 import itertools
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import date
-from decimal import Decimal
 from types import ModuleType
 from typing import Any
 
-from pydantic import AnyUrl, BaseModel, ValidationError
-from pydantic_core import to_jsonable_python
+from pydantic import BaseModel, ValidationError
 
 from scrapeline.extract import json_text
 from scrapeline.extract.api import Page, Request
 from scrapeline.extract.documents.scripts import parse_json
 from scrapeline.extract.links import LinkSet
+from scrapeline.extract.plain_values import context_text, plain
 from scrapeline.extract.records import RawRecord, quote
 from scrapeline.extract.results import ParserFault
-from scrapeline.targets import Priority, Secret, Target
+from scrapeline.targets import Priority, Target
 from scrapeline.targets.code import FOLDER, Code
 from scrapeline.targets.errors import suggest
 from scrapeline.targets.problems import describe
 from scrapeline.targets.requests import RequestKeys
 
 MOST_OUTPUTS = 200_000
-DEEPEST_VALUE = 64
-"""The publisher and the exports walk values by recursion, and a failure there would stop more than one job.
-"""
 _REQUEST_KEYS = ("method", "headers", "params", "form", "json", "body")
 
 
@@ -106,7 +101,7 @@ def add_request(
     if payload and (unknown := payload.secret_names - target.secret_names):
         raise ParserFault(f'{shown}: the target names no such secret; add secrets = ["{min(unknown)}"] to it')
     url = None if request.url is None else resolve(request.url)
-    context = json_text.dumps(_plain(request.context, "context")) if request.context else ""
+    context = context_text(request.context)
     links.add(request.url, url and keys.address(url), page, priority, payload=payload, context=context)
 
 
@@ -115,11 +110,11 @@ def validated(record: RawRecord, model: type[BaseModel]) -> RawRecord:
     if record.problems:
         return record
     try:
-        return RawRecord(_plain(model.model_validate(record.values), "the record"))
+        return RawRecord(plain(model.model_validate(record.values), "the record"))
     except ValidationError as error:
         for problem in error.errors():
             place = ".".join(map(str, problem["loc"])) or "the record"
-            found = "" if problem["type"] == "missing" else f", not {quote(_plain(problem['input'], place))}"
+            found = "" if problem["type"] == "missing" else f", not {quote(plain(problem['input'], place))}"
             record.problems.append(json_text.encodable(f"{place}: {problem['msg']}{found}"))
             if problem["loc"]:
                 record.values[str(problem["loc"][0])] = None
@@ -145,46 +140,7 @@ def _record(output: object, code: Code) -> dict[str, Any]:
         raise ParserFault(
             f"{code} yields a {type(output).__name__}. Yield a dict for a record, or a Request."
         )
-    values: dict[str, Any] = _plain(output, "")
+    values: dict[str, Any] = plain(output, "")
     if "_meta" in values:
         raise ParserFault(f"{code}: _meta holds a record's evidence in exports; give the field another name.")
     return values
-
-
-def _plain(value: Any, place: str, depth: int = 0) -> Any:
-    """Copies a value into types that `json_text` can write, since the parser may go on to change it."""
-    if depth > DEEPEST_VALUE:
-        raise ParserFault(
-            f"{place[:100]}: is nested over {DEEPEST_VALUE} levels deep. Yield a part of it, or its JSON as text."
-        )
-    match value:
-        case None | str() | int() | float() | Decimal() | date():
-            return value
-        case Secret():
-            raise ParserFault(
-                f"{place}: a secret can only go into a request's headers, params, form or json."
-            )
-        case BaseModel():
-            return _plain(value.model_dump(), place, depth)
-        case Mapping():
-            return {
-                str(key): _plain(item, f"{place}.{key}".lstrip("."), depth + 1) for key, item in value.items()
-            }
-        case set() | frozenset():
-            return sorted((_plain(item, place, depth + 1) for item in value), key=json_text.dumps)
-        case list() | tuple():
-            return [_plain(item, place, depth + 1) for item in value]
-    if dataclasses.is_dataclass(value):
-        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        return _plain(fields, place, depth)
-    try:
-        return to_jsonable_python(value, fallback=_url_as_text)
-    except ValueError:
-        hint = " Is .get() or .getall() missing?" if "Selector" in type(value).__name__ else ""
-        raise ParserFault(f"{place}: a {type(value).__name__} cannot be stored as JSON.{hint}") from None
-
-
-def _url_as_text(value: object) -> str:
-    if not isinstance(value, AnyUrl):
-        raise ValueError
-    return str(value)

@@ -1,13 +1,11 @@
 """The one page that `try` or `fixture add` works on: fetched, read from a file, or taken from the store."""
 
-import mimetypes
-import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from scrapeline.extract import json_text
-from scrapeline.extract.captures import Capture
+from scrapeline.extract.captures import saved_capture
 from scrapeline.extract.results import RequestInfo
 from scrapeline.extract.urls import identity, request_identity
 from scrapeline.jobs.ids import is_id, job_id
@@ -73,7 +71,7 @@ def _read(target: Target, wanted: SampleSource) -> SamplePage:
     try:
         if not wanted.url and (fixture := Fixture.holding(path)):
             return fixture.sample()
-        body = path.read_bytes()
+        capture = saved_capture(path, "")
     except OSError as error:
         raise UsageError(
             f"{wanted.source} cannot be read ({error.strerror}). "
@@ -84,8 +82,7 @@ def _read(target: Target, wanted: SampleSource) -> SamplePage:
         raise UsageError(f"Links need an address to be relative to. Say where {path} came from with --url.")
     url = checked_url(wanted.url or homes[0])
     asked = _as_started(target, url, wanted.page) if wanted.url else None
-    headers = (("Content-Type", mimetypes.guess_type(path)[0] or "text/html"),)
-    return SamplePage(asked or RequestInfo("", url), Capture(url, 200, headers, body, time.time()))
+    return SamplePage(asked or RequestInfo("", url), replace(capture, url=url))
 
 
 def _at_url(workspace: Workspace, target: Target, wanted: SampleSource) -> SamplePage:
