@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from xdist.scheduler import LoadFileScheduling
 
 _TESTS = Path(__file__).parents[1]
 # These start first, so that no worker is left alone with one at the end.
@@ -13,6 +14,7 @@ _SLOW_PATHS = [
         "infra",
         "test_packaging.py",
         "simulation",
+        "console",
         "renderer",
         "datasets/gate/test_rates.py",
     )
@@ -27,6 +29,16 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: takes seconds, so --quick leaves it out")
+
+
+class _ByFileOrFolder(LoadFileScheduling):
+    def _split_scope(self, nodeid):
+        """The console's tests go to one worker, which makes their history and starts their browser once."""
+        return "tests/console" if nodeid.startswith("tests/console/") else super()._split_scope(nodeid)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return _ByFileOrFolder(config, log) if config.getoption("dist") == "loadfile" else None
 
 
 def pytest_ignore_collect(config, collection_path):

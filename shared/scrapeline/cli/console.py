@@ -17,7 +17,7 @@ def console(args: argparse.Namespace) -> int:
 
     token = os.environ.get(TOKEN_VARIABLE)
     with (
-        stoppable_workspace(args) as (workspace, stop),
+        stoppable_workspace(args, may_be_new=True) as (workspace, stop),
         serve_console(
             workspace, token=token, host=args.host, port=args.port, hosts=args.allow_host
         ) as served,

@@ -1,6 +1,8 @@
 """`demo`: a real run in a scratch project, and an account of it that is read back from the store."""
 
 import argparse
+import os
+import signal
 import sys
 import tempfile
 import threading
@@ -9,10 +11,24 @@ from pathlib import Path
 
 from scrapeline.cli import OK
 from scrapeline.cli.ledger import show_ledger
-from scrapeline.cli.output import say
+from scrapeline.cli.output import note, say
 from scrapeline.cli.progress import progress_display
+from scrapeline.extras import require_console
 from scrapeline.operations import runs
-from scrapeline.operations.demo import API_KEY, BROKEN, FLAKY, PASSWORD, UNPRICED, USER, serve, target_file
+from scrapeline.operations.demo import (
+    API_KEY,
+    BROKEN,
+    FLAKY,
+    LAST_DAY,
+    PASSWORD,
+    UNPRICED,
+    USER,
+    Showroom,
+    make_history,
+    secret_variables,
+    serve,
+    target_file,
+)
 from scrapeline.operations.errors import UsageError
 from scrapeline.operations.evidence import latest_jobs, trace
 from scrapeline.operations.workspace import Workspace, open_workspace
@@ -31,6 +47,12 @@ _SECTIONS = {
 
 
 def demo(args: argparse.Namespace) -> int:
+    if args.console and (args.serve is not None or args.redesigned):
+        raise UsageError("--console serves the shop itself; leave out --serve and --redesigned.")
+    if args.console:
+        return _console(args.port or 0)
+    if args.port is not None:
+        raise UsageError("--port is the console's; add --console. To serve the shop, use --serve PORT.")
     if args.serve is not None:
         return _serve(args.serve, args.redesigned)
     if args.redesigned:
@@ -78,4 +100,31 @@ def _serve(port: int, redesigned: bool) -> int:
             say(f"    {origin}{path:<19}{what}")
         sys.stdout.flush()
         threading.Event().wait()
+    return OK
+
+
+def _console(port: int) -> int:
+    require_console()
+    # Only now, since it imports the console extra.
+    from scrapeline.console.server import TOKEN_VARIABLE, serve_console
+
+    showroom, token = Showroom(), os.environ.get(TOKEN_VARIABLE)
+    os.environ.update(secret_variables())
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the project is deleted then too.
+    with (
+        suppress(KeyboardInterrupt),
+        serve(showroom=showroom) as origin,
+        tempfile.TemporaryDirectory(prefix="scrapeline-demo-") as scratch,
+    ):
+        (folder := Path(scratch) / "tea-shop").mkdir()
+        with (
+            open_workspace(folder, may_be_new=True) as workspace,
+            serve_console(workspace, token=token, port=port) as served,
+        ):
+            note("A tea shop is now on this machine. It is crawled a few times, as it changes.")
+            make_history(folder, origin, showroom, lambda day: note(f"  Round {day + 1} of {LAST_DAY + 1}"))
+            say(f"The console is at {served.url + '/' if token else served.link}")
+            say(f"The shop is at {origin}/loose-leaf/, and the project in {folder}. Ctrl-C ends both.")
+            sys.stdout.flush()
+            threading.Event().wait()
     return OK

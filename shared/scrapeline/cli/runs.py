@@ -19,7 +19,9 @@ from scrapeline.ports import StoreError
 
 
 @contextmanager
-def stoppable_workspace(args: argparse.Namespace) -> Iterator[tuple[Workspace, threading.Event]]:
+def stoppable_workspace(
+    args: argparse.Namespace, *, may_be_new: bool = False
+) -> Iterator[tuple[Workspace, threading.Event]]:
     """The first Ctrl-C or SIGTERM sets the event, which stops the command in good order. The second ends it at once."""
     stop = threading.Event()
 
@@ -31,7 +33,9 @@ def stoppable_workspace(args: argparse.Namespace) -> Iterator[tuple[Workspace, t
     # The handlers outlast the workspace, whose closing is what stops the work.
     with (
         ExitStack() as handlers,
-        open_workspace(args.project, args.env, works=not getattr(args, "no_wait", False)) as workspace,
+        open_workspace(
+            args.project, args.env, works=not getattr(args, "no_wait", False), may_be_new=may_be_new
+        ) as workspace,
     ):
         for number in (signal.SIGINT, signal.SIGTERM):
             handlers.callback(signal.signal, number, signal.signal(number, on_signal))

@@ -268,19 +268,20 @@ def open_deployment(env: str) -> AbstractContextManager["Deployment"]:
 
 @contextmanager
 def open_workspace(
-    project_folder: Path, env: str | None = None, *, works: bool = True
+    project_folder: Path, env: str | None = None, *, works: bool = True, may_be_new: bool = False
 ) -> Iterator[Workspace]:
     """With `env`, the targets are the deployed ones, and the folder is not read.
 
     Without `env`, this process works on the runs that it starts until the workspace closes. With `works` false it
-    leaves them to another process.
+    leaves them to another process. With `may_be_new`, a folder need not have become a project yet.
     """
     with ExitStack() as resources:
         if env:
             yield DeployedWorkspace(resources.enter_context(open_deployment(env)))
         else:
             project = LiveProject(project_folder)
-            project.names()  # Refuses a folder that is no project, before a store is made in it.
+            if not (may_be_new and project_folder.is_dir()):
+                project.names()  # Refuses a folder that is no project, before a store is made in it.
             yield LocalWorkspace(project, resources, works=works)
 
 

@@ -9,6 +9,7 @@ from scrapeline.cli.arguments.common import (
     on_target,
     pair,
 )
+from scrapeline.cli.arguments.console import port
 
 
 def define(add: AddParser) -> None:
@@ -19,6 +20,10 @@ def define(add: AddParser) -> None:
     demo.add_argument(
         "--redesigned", action="store_true", help="with --serve: the shop after a redesign, to try `repair`"
     )
+    demo.add_argument(
+        "--console", action="store_true", help="open the web console on a project that has some history"
+    )
+    demo.add_argument("--port", type=port, metavar="N", help="with --console: its port; default: a free one")
     init = command(add, "init", "scaffold:init", "make a project with a commented example", "init my-project")
     init.add_argument("folder", nargs="?", metavar="FOLDER", help="default: the project's folder")
     init.add_argument(

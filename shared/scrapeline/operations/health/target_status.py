@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -15,7 +16,7 @@ from scrapeline.operations.workspace import Workspace
 from scrapeline.pipeline.frontier import standstill
 from scrapeline.runs.run import Run
 from scrapeline.runs.target_state import TargetState
-from scrapeline.storage.revisions import Revisions
+from scrapeline.storage.revisions import DamagedRevision, Revisions
 from scrapeline.targets import Target, TargetError
 
 _TARGETS_AT_ONCE = 8
@@ -37,6 +38,8 @@ class Status:
     is_unattended: bool = False
     """Its run is open, and no process is there to work on it."""
     next_firing: float | None = None
+    dataset_size: int | None = None
+    """The records that consumers get. None if there is no dataset, or it is damaged."""
     findings: Sequence[Finding] = ()
     vitals: Vitals = field(default_factory=Vitals)
     signals: RunSignals | None = None
@@ -72,8 +75,16 @@ def _status_of(workspace: Workspace, has_workers: bool, checkup: Checkup, name: 
     run = state.run
     tally = tally_of(pipeline, run) if run else Tally()
     faults = [fault for fault in checkup.faults if fault.concerns(name)]
+    revisions = Revisions(pipeline.backend.blobs, name)
     known = partial(
-        Status, name=name, now=now, state=state, tally=tally, faults=faults, unchecked=checkup.gaps
+        Status,
+        name=name,
+        now=now,
+        state=state,
+        tally=tally,
+        dataset_size=_dataset_size(state, revisions),
+        faults=faults,
+        unchecked=checkup.gaps,
     )
     try:
         target = workspace.target(name)
@@ -88,7 +99,6 @@ def _status_of(workspace: Workspace, has_workers: bool, checkup: Checkup, name: 
     if run is None:
         return known()
     before = pipeline.runs.get(run.previous) if run.previous else None
-    revisions = Revisions(pipeline.backend.blobs, name)
     waits = why_parked(pipeline, target, state, run, tally)
     return known(
         standstill=standstill(target, state, run, now) if run.is_active else None,
@@ -99,3 +109,11 @@ def _status_of(workspace: Workspace, has_workers: bool, checkup: Checkup, name: 
         signals=signals_of(pipeline, target, run, tally),
         signals_before=before and signals_of(pipeline, target, before, tally_of(pipeline, before)),
     )
+
+
+def _dataset_size(state: TargetState, revisions: Revisions) -> int | None:
+    if (latest := state.run and state.run.publication) and latest.revision == state.dataset:
+        return latest.records
+    with suppress(DamagedRevision):
+        return revisions.manifest(state.dataset).size if state.dataset else None
+    return None
