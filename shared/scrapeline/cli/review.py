@@ -72,7 +72,7 @@ def _decide(args: argparse.Namespace, *, approves: bool, corrections: dict[str, 
         if not (chosen := _chosen(args, workspace, approves)):
             note("No such record waits for review, so nothing was changed.")
             return OK
-        run, deferred = review.decide(
+        run, deferred, taken = review.decide(
             workspace,
             chosen,
             approve=approves,
@@ -80,7 +80,9 @@ def _decide(args: argparse.Namespace, *, approves: bool, corrections: dict[str, 
             corrections=corrections,
             reason=args.reason,
         )
-        note(f"{'Approved' if approves else 'Rejected'} {count(len(chosen), 'record')}.")
+        note(f"{'Approved' if approves else 'Rejected'} {count(len(chosen) - len(taken), 'record')}.")
+        if taken:
+            note(f"Left as others had decided: {count(len(taken), 'record')}.")
         if deferred:
             note(
                 f"For {deferred:,}, that takes effect with the next run: the capture is gone, or the run was cancelled."

@@ -250,6 +250,11 @@ def parse_again(job: Job, now: float, why: str, *, offline: bool = True) -> Chan
     )
 
 
+def restart_parsing(job: Job, now: float) -> Change:
+    """For a job that is `fetched`. A parser that has begun on it may have read outdated decisions, and so loses."""
+    return _amend(job, generation=job.generation + 1, parsing_by=None, stored_so_far=None, due=now)
+
+
 def erase(job: Job, *, with_url: bool, invalid: int, rejected: int) -> Change:
     """Removes all that came from the page.
 

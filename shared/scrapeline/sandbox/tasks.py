@@ -10,6 +10,8 @@ from zoneinfo import ZoneInfo
 
 from scrapeline.extract.captures import Capture, warc
 from scrapeline.extract.results import Extraction, Item, Link, Mismatch, ParserFault, RequestInfo
+from scrapeline.extract.sourcing import Marked, StoredValue
+from scrapeline.jobs.ids import OWNER_LENGTH, record_id
 from scrapeline.jobs.job import Job
 from scrapeline.targets import SITEMAP, BlockRule, Start, Target
 
@@ -60,7 +62,7 @@ class PartWanted(NamedTuple):
 ReadPart = Callable[[int], list[str] | None]
 """Gives the lines of a dataset's part, by its number, and None after the last."""
 
-Reply = Parsed | Unparsed | Starts | bool
+Reply = Parsed | Unparsed | Starts | Marked | bool
 
 
 class ParsePages(NamedTuple):
@@ -150,7 +152,27 @@ class TryRule(NamedTuple):
         yield rule_holds(self.rule, self.capture, self.target.html)
 
 
-Task = ParsePages | ComputeStarts | LoadCode | TryRule
+class MarkSources(NamedTuple):
+    """Finds where a record's values stand in its capture, and makes views of that which are safe to show."""
+
+    target: Target
+    asked: RequestInfo
+    record: bytes
+    """The capture's WARC record."""
+    values: list[StoredValue]
+    ids: list[str]
+    """Those that the parser may have given the record."""
+
+    def replies(self) -> Iterator[Reply]:
+        from scrapeline.extract.marking import mark
+
+        def is_own(key: str) -> bool:
+            return any(id.endswith(record_id("", self.asked.page, key)[OWNER_LENGTH:]) for id in self.ids)
+
+        yield mark(self.target, warc.decode(self.record), self.asked, self.values, is_own)
+
+
+Task = ParsePages | ComputeStarts | LoadCode | TryRule | MarkSources
 
 
 def failure(error: BaseException) -> Unparsed:

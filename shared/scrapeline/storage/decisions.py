@@ -24,6 +24,9 @@ class ReviewDecision:
     at: float = 0.0
     by: str = ""
     reason: str = ""
+    job: str = ""
+    generation: int = 0
+    """The page that is parsed again for it, and which parse of that the reviewer saw."""
 
 
 DECISIONS = DocumentKind("decisions", ReviewDecision, "by target")

@@ -16,9 +16,11 @@ from scrapeline.operations.datasets import (
     browse,
     browse_changes,
     browsing,
+    find_record,
+    record_history,
     rollback,
 )
-from scrapeline.operations.datasets.cursors import Cursors, Place
+from scrapeline.operations.datasets.cursors import Cursors, Position
 from scrapeline.operations.datasets.matching import matching, sort_key, value_in
 from scrapeline.operations.errors import UsageError
 from scrapeline.operations.forget import forget
@@ -107,7 +109,7 @@ def test_matches_are_counted_unless_there_are_very_many(shop, monkeypatch):
 def test_a_bad_or_foreign_or_expired_cursor_is_refused(shop):
     page = browse(shop, "plants", RecordQuery(), limit=2)
     revisions = History(shop, "plants").revisions
-    leaving = Cursors(revisions, RecordQuery()).write(Place(f"../plants/{page.revision}"))
+    leaving = Cursors(revisions, RecordQuery()).write(Position(f"../plants/{page.revision}"))
     junk = base64.urlsafe_b64encode(b"123456" + msgspec.msgpack.encode({"a": 1})).decode()
     for cursor in ("x", "é\x00", page.next[:-2], page.next + "A", junk, leaving):
         with pytest.raises(UsageError, match="cursor is not of this list"):
@@ -205,3 +207,24 @@ def test_values_of_mixed_types_have_an_order():
     values = [-1, Decimal("9.5"), 10, 10**5000, *times, "apple", "Banana", False, True, ["a"], {"a": 1}]
     keys = [sort_key(value_in(line(value=value), "value")) for value in values]
     assert keys == sorted(set(keys))
+
+
+def test_a_records_history_follows_what_consumers_had_through_a_rollback(rig):
+    rig.target(pages=UNGATED)
+    for name in ("Fern", "Fern", "Moss"):
+        workspace = publish(rig, range(3), name=lambda code, name=name: name if code == 1 else "Ivy")
+    rollback(workspace, "plants", None, "", by="ann")
+    (record,) = browse(workspace, "plants", RecordQuery(where={"code": "1"})).records
+    id = record["_meta"]["id"]
+    newest = record_history(workspace, "plants", id, datasets=3)
+    assert [(each.event.kind, each.change["fields"]["name"]["new"]) for each in newest.changes] == [
+        ("rolled_back", "Fern"),
+        ("published", "Moss"),
+    ]
+    oldest = record_history(workspace, "plants", id, before=newest.older)
+    assert ([each.change["change"] for each in oldest.changes], oldest.older) == (["new"], None)
+    assert "Moss" in find_record(workspace, "plants", id, as_of=newest.changes[1].event.revision).row.values
+    assert "Moss" in find_record(workspace, "plants", id, live=True).row.values
+
+    History(workspace, "plants").revisions.delete(oldest.changes[0].event.revision)
+    assert record_history(workspace, "plants", id).has_gaps

@@ -25,7 +25,7 @@ def test_decisions_last_while_the_content_stays_the_same(anywhere, nursery):
     nursery.pages["/plants/1"] = plant(1, "Soon")
     anywhere.run(expect=3)
     assert (list(waiting(anywhere)), prices(anywhere)[1]) == ([1], 4.5)
-    assert "have changed" in anywhere("review", "approve", cases[1]["id"], expect=2).err
+    assert "approved it with price = 4.50" in anywhere("review", "approve", cases[1]["id"], expect=2).err
 
 
 def test_a_bulk_approval_passes_only_records_with_no_other_problem(workspace, nursery):

@@ -95,6 +95,15 @@ class Document:
             self._scripts[script, after] = list(json_in_script(script.text or "", after))
         return self._scripts[script, after]
 
+    def json_read(self) -> list[tuple[Element | None, list[Any]]]:
+        """The very values that selectors have been given so far: each script's, and under None the body's."""
+        built = vars(self)
+        return [
+            *([(None, [self.json])] if "json" in built else ()),
+            *(self.json_ld.blocks.items() if "json_ld" in built else ()),
+            *((script, values) for (script, _), values in self._scripts.items()),
+        ]
+
     def resolve(self, href: str) -> str | None:
         # Pages repeat their navigation, so cache the links that depend only on the page's folder.
         if self._folder and _LEAVES_THE_PAGE.fullmatch(href):

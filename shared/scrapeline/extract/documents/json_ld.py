@@ -25,7 +25,9 @@ _CURRENT = {"type": "identity", "children": []}
 
 class JsonLd:
     def __init__(self, root: Element, url: str = "") -> None:
-        placed = own_items_first(list(_blocks(root)), url)
+        self.blocks = dict(_blocks(root))
+        """What each script holds."""
+        placed = own_items_first([value for values in self.blocks.values() for value in values], url)
         self.by_type = first_of_each_type(placed)
         """For each schema.org type, the page's own item, or else the nearest related one."""
         by_id: dict[str, Node] = {}
@@ -38,11 +40,11 @@ class JsonLd:
         return self._interpreter.visit(path.parsed, value)
 
 
-def _blocks(root: Element) -> Iterator[Any]:
+def _blocks(root: Element) -> Iterator[tuple[Element, list[Any]]]:
     for script in root.iter("script"):
         if "ld+json" in script.get("type", "").lower():
             text = script.text or ""
-            yield from list(json_in_script(text)) or json_in_script(_SLIP.sub(_mend, text))
+            yield script, list(json_in_script(text)) or list(json_in_script(_SLIP.sub(_mend, text)))
 
 
 def _mend(slip: re.Match[str]) -> str:

@@ -66,12 +66,20 @@ def select_parts(selector: Selector, part: PagePart) -> list[PagePart]:
 
 
 def select_values(
-    source: Source, part: PagePart, read: Callable[[Element], str | None], *, are_links: bool = False
+    source: Source,
+    part: PagePart,
+    read: Callable[[Element], str | None],
+    *,
+    are_links: bool = False,
+    among: list[Any] | None = None,
 ) -> Iterator[Any]:
-    """The matches' values. `read` gives an element's, unless the source names an attribute."""
+    """The values of the matches, or of those `among` them.
+
+    `read` gives an element's, unless the source names an attribute.
+    """
     regex = compile_regex(source.regex) if source.regex else None
     rebases = are_links and (source.css or source.xpath) and part.document.is_xml
-    for match in select(source, part):
+    for match in select(source, part) if among is None else among:
         value = str(match) if isinstance(match, str) else match  # In XML it is of lxml's own subclass.
         if isinstance(match, Element):
             value = _attribute(match, source.attr) if source.attr else read(match)

@@ -49,6 +49,9 @@ class XmlTree:
                 element.set(name, value)
             self._attributes.add(name)
 
+    def prefix_of(self, element: Element) -> str:
+        return self._prefixes.get(element, "")
+
     def base_of(self, element: Element) -> str:
         """The URL that a link in the element is relative to."""
         base = self._url
@@ -144,5 +147,5 @@ def _register_functions() -> None:
         return _trees[id(context.context_node.getroottree().getroot())]
 
     functions = etree.FunctionNamespace(None)
-    functions["written-prefix"] = lambda context: tree_of(context)._prefixes.get(context.context_node, "")
+    functions["written-prefix"] = lambda context: tree_of(context).prefix_of(context.context_node)
     functions["is-outranked"] = lambda context: context.context_node in tree_of(context)._outranked

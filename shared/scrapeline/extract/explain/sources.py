@@ -37,6 +37,8 @@ class Explanation(NamedTuple):
     """The selectors that were tried before, or all of them if there is no value."""
     invalid: tuple[str, ...] = ()
     """Values that were found but are not of the field's type, even if `on_invalid` forgives them."""
+    field_and_part: tuple[Field, PagePart] | None = None
+    """Where `selector` was applied, and for which field."""
 
     @property
     def source(self) -> str | None:
@@ -55,7 +57,7 @@ def explain_records(target: Target, capture: Capture, request_info: RequestInfo)
     if page is None or not page.fields:
         return []
     whole = PagePart(Document(capture, request_info.context, html=target.html))
-    explainer = _RecordExplainer(page.fields, target)
+    explainer = RecordExplainer(page.fields, target)
     return [
         list(explainer.explain(part)) for part in (select_parts(page.each, whole) if page.each else [whole])
     ]
@@ -100,7 +102,7 @@ def why_no_links(follow: Follow, target: Target, whole: PagePart) -> Miss | None
     return Miss(follow, parts[0], "matches, but gives no URL", True)
 
 
-class _RecordExplainer:
+class RecordExplainer:
     def __init__(self, fields: Mapping[str, Field], target: Target) -> None:
         self._explainers = {
             name: _GroupExplainer(spec, target) if spec.fields else _ValueExplainer(spec, target)
@@ -133,7 +135,8 @@ class _ValueExplainer:
             if not (record := reader.read(part)).absent:
                 invalid = tuple(problem.removeprefix(": ") for problem in record.problems)
                 origin: Literal["selector", "fallback"] = "selector" if source is self._spec else "fallback"
-                yield Explanation(name, record.values[""], origin, source, tuple(misses), invalid)
+                value = record.values[""]
+                yield Explanation(name, value, origin, source, tuple(misses), invalid, (self._spec, part))
                 return
             misses.append(miss(source, part, element_reader(self._spec, source, part.document)))
         record = self._whole.read(part)
@@ -142,7 +145,7 @@ class _ValueExplainer:
 
 class _GroupExplainer:
     def __init__(self, spec: Field, target: Target) -> None:
-        self._spec, self._record = spec, _RecordExplainer(members(spec), target)
+        self._spec, self._record = spec, RecordExplainer(members(spec), target)
 
     def explain(self, part: PagePart, name: str) -> Iterator[Explanation]:
         spec = self._spec

@@ -10,18 +10,23 @@ from scrapeline.operations.datasets.publishing import (
     retry_deliveries,
     rollback,
 )
+from scrapeline.operations.datasets.versions import FoundRecord, RecordHistory, find_record, record_history
 
 __all__ = [
     "ChangeQuery",
     "Export",
+    "FoundRecord",
     "History",
+    "RecordHistory",
     "RecordQuery",
     "Slice",
     "accept",
     "browse",
     "browse_changes",
     "deliveries",
+    "find_record",
     "judge_again",
+    "record_history",
     "retry_deliveries",
     "rollback",
 ]

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from scrapeline.datasets.changes import CHANGED, NEW, REMOVED, id_of_change, kind_of_change
 from scrapeline.datasets.rows import Row
 from scrapeline.extract import json_text
-from scrapeline.operations.datasets.cursors import Cursors, Place, check_limit, expired
+from scrapeline.operations.datasets.cursors import Cursors, Position, check_limit, expired
 from scrapeline.operations.datasets.export import Export
 from scrapeline.operations.datasets.history import History
 from scrapeline.operations.datasets.matching import SortKey, matching, sort_key, value_in
@@ -87,9 +87,9 @@ def browse(
     if cursor:
         place = cursors.read(cursor)
     elif query.as_of:
-        place = Place(History(workspace, name).as_of(query.as_of))
+        place = Position(History(workspace, name).as_of(query.as_of))
     else:
-        place = Place("" if query.live else reader.state.dataset)
+        place = Position("" if query.live else reader.state.dataset)
     source = _Live(workspace, name) if query.live else _Published(reader, place.revision)
     lines, total = (_sorted if query.sort else _by_id)(source, query, place, limit + 1)
     if query.page and not (lines or cursor):
@@ -113,7 +113,7 @@ def browse_changes(
         place = cursors.read(cursor)
     else:
         first, last = history.span(query.start, query.end)
-        place = Place(last, first)
+        place = Position(last, first)
     manifest = history.revisions.manifest(place.revision) if place.revision else None
     total = None
     if manifest and manifest.base == place.compared_with:
@@ -127,7 +127,7 @@ def browse_changes(
 
 
 def _slice(
-    found: list[tuple[str, str]], total: int | None, place: Place, cursors: Cursors, limit: int
+    found: list[tuple[str, str]], total: int | None, place: Position, cursors: Cursors, limit: int
 ) -> Slice:
     """`found` has ids and lines, and one more than the limit unless the list ends here."""
     shown, has_more = found[:limit], len(found) > limit
@@ -173,8 +173,7 @@ class _Live:
         return (row.line.encode() for row in islice(self._export.rows(after=after), skip, None))
 
     def line(self, id: str) -> bytes | None:
-        just_before = f"{int(id, 16) - 1:032x}"
-        return next((line for line in islice(self.lines(just_before), 1) if id_of(line) == id), None)
+        return row.line.encode() if (row := self._export.row(id)) else None
 
 
 def _wanted(lines: Iterable[bytes], query: RecordQuery) -> Iterator[bytes]:
@@ -182,7 +181,7 @@ def _wanted(lines: Iterable[bytes], query: RecordQuery) -> Iterator[bytes]:
 
 
 def _by_id(
-    source: _Published | _Live, query: RecordQuery, place: Place, count: int
+    source: _Published | _Live, query: RecordQuery, place: Position, count: int
 ) -> tuple[list[bytes], int | None]:
     if not (query.page or query.search or query.where):
         return _trimmed(islice(source.lines(place.after, place.to_skip), count)), source.size
@@ -195,7 +194,7 @@ def _by_id(
 
 
 def _sorted(
-    source: _Published | _Live, query: RecordQuery, place: Place, count: int
+    source: _Published | _Live, query: RecordQuery, place: Position, count: int
 ) -> tuple[list[bytes], int | None]:
     name, is_descending, total = query.sort or "", query.descending, 0
     # A missing value comes last, whichever way the rest go.

@@ -14,7 +14,7 @@ _Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
 _CHECK_BYTES = 6
 
 
-class Place(msgspec.Struct, frozen=True, array_like=True):
+class Position(msgspec.Struct, frozen=True, array_like=True):
     revision: _Revision
     compared_with: _Revision = ""
     after: Annotated[str, msgspec.Meta(pattern=r"\A([0-9a-f]{32})?\Z")] = ""
@@ -23,11 +23,11 @@ class Place(msgspec.Struct, frozen=True, array_like=True):
     """How many items come before it."""
     total: _Count | None = None
 
-    def next(self, last: str, shown: int, total: int | None) -> "Place":
-        return Place(self.revision, self.compared_with, last, self.offset + shown, total)
+    def next(self, last: str, shown: int, total: int | None) -> "Position":
+        return Position(self.revision, self.compared_with, last, self.offset + shown, total)
 
-    def previous(self, limit: int, total: int | None) -> "Place":
-        return Place(self.revision, self.compared_with, "", max(self.offset - limit, 0), total)
+    def previous(self, limit: int, total: int | None) -> "Position":
+        return Position(self.revision, self.compared_with, "", max(self.offset - limit, 0), total)
 
     @property
     def to_skip(self) -> int:
@@ -41,14 +41,14 @@ class Cursors:
         self._revisions = revisions
         self._question = f"{revisions.folder} {question!r}".encode(errors="surrogatepass")
 
-    def write(self, place: Place) -> str:
+    def write(self, place: Position) -> str:
         packed = msgspec.msgpack.encode(place)
         return base64.urlsafe_b64encode(self._check(packed) + packed).decode().rstrip("=")
 
-    def read(self, cursor: str) -> Place:
+    def read(self, cursor: str) -> Position:
         try:
             raw = base64.urlsafe_b64decode(cursor + "==")
-            place = msgspec.msgpack.decode(raw[_CHECK_BYTES:], type=Place)
+            place = msgspec.msgpack.decode(raw[_CHECK_BYTES:], type=Position)
         except (ValueError, msgspec.DecodeError):
             place = None
         if place is None or self.write(place) != cursor:

@@ -65,6 +65,10 @@ class Export:
         folder = files_folder(self._backend.blobs, self._name)
         return (relocated(row, folder) for row in self._all_rows(after) if self._page in (None, row.page))
 
+    def row(self, id: str) -> Row | None:
+        row = next(self.rows(after=f"{max(int(id, 16) - 1, 0):032x}"), None)
+        return row if row and row.id == id else None
+
     def _all_rows(self, after: str) -> Iterator[Row]:
         table = self._backend.records
         if self._live:

@@ -71,7 +71,7 @@ def trace(workspace: Workspace, what: str) -> Trace:
     name, job, rows, standing = look_up(workspace, what)
     quarantined = in_quarantine_of(backend.records, job) if job else []
     stored_at = job.capture if job else rows[0].capture
-    capture, headers, why_not = _read(backend.blobs, stored_at)
+    capture, headers, why_not = read_capture(backend.blobs, stored_at)
     selectors: list[Selectors | None] = [None] * len(rows)
     if capture and rows:
         with suppress(TargetError, Mismatch):
@@ -80,7 +80,8 @@ def trace(workspace: Workspace, what: str) -> Trace:
     return Trace(name, job, rows, standing, selectors, quarantined, stored_at, capture, headers, why_not)
 
 
-def _read(blobs: Blobs, stored_at: CaptureRef | None) -> tuple[Capture | None, dict[str, str], str]:
+def read_capture(blobs: Blobs, stored_at: CaptureRef | None) -> tuple[Capture | None, dict[str, str], str]:
+    """The capture and its WARC headers, or else why there is none."""
     if stored_at is None:
         return None, {}, "No response was captured for this job, or `forget` has erased it."
     try:

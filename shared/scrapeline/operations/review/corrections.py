@@ -10,25 +10,46 @@ from scrapeline.extract.captures import Capture
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.records import ItemMaker, RawRecord
 from scrapeline.extract.results import InvalidValue
+from scrapeline.extract.sourcing import ValuePath, paths_in
 from scrapeline.extract.values import Converter
 from scrapeline.jobs.ids import record_id
 from scrapeline.jobs.record import Record
 from scrapeline.operations.errors import UsageError
+from scrapeline.operations.review.plain_words import how_to_write
 from scrapeline.targets import Field, Target
 from scrapeline.targets.errors import suggest
 
 
+class RefusedCorrection(UsageError):
+    def __init__(self, message: str, fields: Mapping[str, str]) -> None:
+        super().__init__(message)
+        self.fields = fields
+        """By name, as it was given: what is wrong, in words for someone who is no programmer."""
+
+
 def correct(target: Target, record: Record, typed: Mapping[str, str]) -> tuple[dict[str, Any], str]:
-    """The corrected values, and the record's new id if its key is among them."""
+    """The corrected values, and the record's new id if its key is among them.
+
+    A name may be a path into a group, such as `sizes[0].price`.
+    """
     page, values = target.pages.get(record.page), json_text.loads(record.values)
-    fields, corrected = page.fields if page else {}, {}
+    fields, corrected, refused, message = page.fields if page else {}, dict[str, Any](), {}, ""
+    paths: dict[str, ValuePath] = {name: (name,) for name in (*values, *(page.key if page else ()))}
+    paths = dict(paths_in(values)) | paths
     for name, text in typed.items():
-        if name not in values and name not in (page.key if page else ()):
-            raise UsageError(f"--set: the record has no field {name!r}; {suggest(name, list(values))}")
+        if (path := paths.get(name)) is None:
+            raise UsageError(f"--set: the record has no field {name!r}; {suggest(name, list(paths))}")
+        field = field_at(fields, path)
         try:
-            corrected[name] = _value(text, fields.get(name), target, record)
+            value = _value(text, field, target, record)
         except InvalidValue as reason:
-            raise UsageError(f"--set {name}: {text!r} {reason}. Nothing was changed.") from None
+            refused[name] = how_to_write(field)
+            message = message or f"--set {name}: {text!r} {reason}. Nothing was changed."
+            continue
+        top = str(path[0])
+        corrected[top] = _replaced(corrected.get(top, values.get(top)), path[1:], value)
+    if refused:
+        raise RefusedCorrection(message, refused)
     if not (page and corrected.keys() & page.key):
         return corrected, ""
     for name, field in fields.items():
@@ -37,6 +58,29 @@ def correct(target: Target, record: Record, typed: Mapping[str, str]) -> tuple[d
     return corrected, record_id(
         target.name, record.page, ItemMaker(page).make(RawRecord(values | corrected), record.url).key
     )
+
+
+def field_at(fields: Mapping[str, Field], path: ValuePath) -> Field | None:
+    """The declared field that a value is of. A Python parser declares none."""
+    field = None
+    for step in path:
+        if isinstance(step, str):
+            field = fields.get(step)
+        elif field:
+            field = field.model_copy(update={"many": False})
+        fields = field.fields if field else {}
+    return field
+
+
+def _replaced(whole: Any, path: ValuePath, value: Any) -> Any:
+    if not path:
+        return value
+    try:
+        copy = whole.copy()
+        copy[path[0]] = _replaced(whole[path[0]], path[1:], value)
+    except (AttributeError, LookupError, TypeError):
+        raise UsageError("--set names both a group and a value within it. Give one or the other.") from None
+    return copy
 
 
 def _value(text: str, field: Field | None, target: Target, record: Record) -> Any:

@@ -1,39 +1,59 @@
-"""The records that wait for a reviewer, and the reviewer's decisions."""
+"""The records that wait for a reviewer."""
 
 import hashlib
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
+from scrapeline.datasets.rows import iso
 from scrapeline.extract import json_text
-from scrapeline.jobs import lifecycle
 from scrapeline.jobs.ids import ID_LENGTH, OWNER_LENGTH, owner_prefix
 from scrapeline.jobs.job import Job
 from scrapeline.jobs.record import Record
-from scrapeline.jobs.states import PARSED
-from scrapeline.operations.actions import record_action
-from scrapeline.operations.errors import Conflict, NotFound, UsageError
-from scrapeline.operations.review.corrections import correct
-from scrapeline.operations.runs import CaptureCheck, RunHandle, reopened
+from scrapeline.jobs.states import State
+from scrapeline.operations.errors import Conflict, NotFound
 from scrapeline.operations.workspace import Workspace
-from scrapeline.pipeline.batches import chunks
-from scrapeline.pipeline.tombstones import forgotten
-from scrapeline.stages.publish import own_records
-from scrapeline.storage.decisions import DECISIONS, ReviewDecision, decision_name, in_quarantine_of
+from scrapeline.ports import Backend
+from scrapeline.storage.decisions import DECISIONS, ReviewDecision, decision_name
 
-_AT_ONCE = 100
 _QUOTED_VALUE = re.compile(r'(?<=: )".*" (?=is |does |has )|\[\d+\]')
+_PARSED_AGAIN_WITHIN = 3600.0
+
+
+class AlreadyDecided(Conflict):
+    """Someone was there first, and that decision stands."""
+
+    def __init__(self, decision: ReviewDecision) -> None:
+        super().__init__(
+            f"{decision.by} has already decided on this record, at {iso(decision.at)}, and {verdict_of(decision)}. "
+            "That stands, and nothing was changed."
+        )
+        self.decision = decision
+
+
+def verdict_of(decision: ReviewDecision) -> str:
+    """Such as `approved it with price = 4.50`."""
+    values = json_text.loads(decision.corrections)
+    corrected = ", ".join(f"{name} = {json_text.dumps(value)[:200]}" for name, value in values.items())
+    return (
+        ("approved it" if decision.approved else "rejected it")
+        + (f" with {corrected}" if corrected else "")
+        + (f' ("{decision.reason[:200]}")' if decision.reason else "")
+    )
 
 
 class ReviewCase(NamedTuple):
     job: Job
     record: Record
+    decision: ReviewDecision | None = None
+    """A rejection, or a decision that has yet to take effect."""
 
     @property
     def id(self) -> str:
         """A hash of the record's content, so that nobody approves a version that they have not seen."""
-        digest = hashlib.sha256(decision_name(self.record).encode()).hexdigest()
-        return owner_prefix(self.record.target) + digest[: ID_LENGTH - OWNER_LENGTH]
+        return _case_id(self.record.target, decision_name(self.record))
 
     @property
     def kind(self) -> str:
@@ -41,24 +61,56 @@ class ReviewCase(NamedTuple):
         return "; ".join(dict.fromkeys(_QUOTED_VALUE.sub("", problem) for problem in self.record.problems))
 
 
-class Decided(NamedTuple):
-    run: RunHandle | None
-    """The run that has been reopened for it."""
-    deferred: int
-    """The records whose decision takes effect only with the next run."""
+def _case_id(target: str, decision: str) -> str:
+    return owner_prefix(target) + hashlib.sha256(decision.encode()).hexdigest()[: ID_LENGTH - OWNER_LENGTH]
 
 
 def cases(
     workspace: Workspace, name: str, *, problem: str = "", rejected: bool = False
 ) -> Iterator[ReviewCase]:
     """The latest run's records that wait for review, or with `rejected` those that were rejected."""
-    backend = workspace.pipeline.backend
-    if (run := workspace.pipeline.states.get(workspace.known(name)).run) is None:
+    pipeline = workspace.pipeline
+    backend, state = pipeline.backend, pipeline.states.get(workspace.known(name))
+    if (run := state.run) is None:
         return
-    for job in backend.jobs.scan(run.id) if rejected else backend.jobs.quarantined(run.id):
-        for record in in_quarantine_of(backend.records, job):
-            if record.rejected == rejected and any(_mentions(text, problem) for text in record.problems):
-                yield ReviewCase(job, record)
+    decisions = DECISIONS.register(backend.documents, name).all()
+    seen = _generations_decided_on(decisions, run.id, since=pipeline.clock.now() - _PARSED_AGAIN_WITHIN)
+    listed = backend.jobs.scan(run.id) if rejected else backend.jobs.quarantined(run.id)
+    # While a page is parsed again for one of its records, the others must not vanish from under their reviewers.
+    for job in chain((job for job in listed if job.id not in seen), backend.jobs.get(seen).values()):
+        is_in_flux = job.state is State.FETCHED and job.id in seen
+        if not (is_in_flux or job.invalid_records or job.rejected_records):
+            continue
+        for record in _quarantine(backend, job.id, job.token, state.forgotten):
+            decision = decisions.get(decision_name(record))
+            is_rejected = decision.approved is False if is_in_flux and decision else record.rejected
+            is_out = record.generation < (seen[job.id] if is_in_flux else job.generation)
+            if is_out or is_rejected != rejected or (is_in_flux and decision and decision.approved):
+                continue
+            if any(_mentions(text, problem) for text in record.problems):
+                yield ReviewCase(job, record.but(rejected=is_rejected), decision)
+
+
+def _generations_decided_on(
+    decisions: Mapping[str, ReviewDecision], run: str, *, since: float
+) -> dict[str, int]:
+    """By job: the latest of its parses that a recent decision was made on."""
+    recent = (
+        each for each in decisions.values() if each.at > since and each.job.startswith(owner_prefix(run))
+    )
+    return dict(sorted((decision.job, decision.generation) for decision in recent))
+
+
+@lru_cache(maxsize=10_000)
+def _quarantine(backend: Backend, job: str, token: str, forgotten: int) -> list[Record]:
+    """A reviewer lists the cases anew for each one. The last two arguments change whenever the answer does."""
+    return backend.records.quarantined(job)
+
+
+def decisions_on(workspace: Workspace, name: str, ids: Collection[str]) -> dict[str, ReviewDecision]:
+    """By case. They outlast their cases."""
+    decisions = DECISIONS.register(workspace.pipeline.backend.documents, name).all()
+    return {id: decision for key, decision in decisions.items() if (id := _case_id(name, key)) in ids}
 
 
 def _mentions(text: str, problem: str) -> bool:
@@ -95,71 +147,10 @@ def named(workspace: Workspace, ids: Sequence[str]) -> list[ReviewCase]:
     name = workspace.owner_of(ids[0])
     found = find(workspace, name, ids) if name else []
     if unknown := set(ids) - {case.id for case in found}:
+        if name and (decision := decisions_on(workspace, name, unknown).get(min(unknown))):
+            raise AlreadyDecided(decision)
         raise NotFound(
-            f"No record of {name or 'any target'} waits for review as {min(unknown)}. It may have been "
-            f"approved, or have changed. `review list {name or 'TARGET'}` shows those that wait."
+            f"No record of {name or 'any target'} waits for review as {min(unknown)}. It may "
+            f"have changed. `review list {name or 'TARGET'}` shows those that wait."
         )
     return found
-
-
-def decide(
-    workspace: Workspace,
-    chosen: Sequence[ReviewCase],
-    *,
-    approve: bool,
-    by: str,
-    corrections: Mapping[str, str] | None = None,
-    reason: str = "",
-) -> Decided:
-    """Stores the decisions, and has the pages parsed again, which applies them. The cases are of one target."""
-    pipeline, target = workspace.pipeline, workspace.target(chosen[0].record.target)
-    register = DECISIONS.register(pipeline.backend.documents, target.name)
-    decisions = {}
-    for case in chosen:  # A correction that does not fit is an error before anything changes.
-        values, new_id = correct(target, case.record, corrections or {})
-        decisions[decision_name(case.record)] = ReviewDecision(
-            approve, json_text.dumps(values), new_id, pipeline.clock.now(), by, reason
-        )
-    _refuse_taken_keys(workspace, chosen, decisions)
-    for name, decision in decisions.items():
-        register.put(name, decision)
-    decided = chosen[0].id if len(chosen) == 1 else f"{len(chosen):,} records"
-    record_action(workspace, target.name, by, "review approve" if approve else "review reject", decided)
-
-    latest, captures = pipeline.states.get(target.name).run, CaptureCheck(pipeline.backend.blobs)
-    is_open_to_it = latest is not None and latest.can_reopen
-    ready = [
-        case
-        for case in chosen
-        if is_open_to_it and latest and case.job.run == latest.id and captures.has(case.job)
-    ]
-    run = None
-    if ready:
-        with reopened(workspace, target.name) as keep_open:
-            for ids in chunks({case.job.id: None for case in ready}, _AT_ONCE):
-                run, now = keep_open(), pipeline.clock.now()
-                jobs = (job for job in pipeline.backend.jobs.get(ids).values() if job.state in PARSED)
-                pipeline.commit(
-                    [lifecycle.parse_again(job, now, "reviewed") for job in jobs if job.run == run.id]
-                )
-    return Decided(RunHandle(workspace, run, target) if run else None, len(chosen) - len(ready))
-
-
-def _refuse_taken_keys(
-    workspace: Workspace, chosen: Sequence[ReviewCase], decisions: Mapping[str, ReviewDecision]
-) -> None:
-    """Refuses a correction that gives a record another's key, since only one of them would be published."""
-    ids = [decision.record for decision in decisions.values() if decision.record]
-    if not ids:
-        return
-    pipeline, name = workspace.pipeline, chosen[0].record.target
-    if len(set(ids)) < len(ids):
-        raise UsageError("--set would give several records the same key. Correct them one at a time.")
-    if forgotten(pipeline, name).intersection(ids):
-        raise Conflict("--set gives the key of a record that was erased by `forget`. Nothing was changed.")
-    run, stored = pipeline.states.get(name).run, list(pipeline.backend.records.get(ids).values())
-    for other in own_records(pipeline.backend.jobs, run, stored) if run else ():
-        raise Conflict(
-            f"--set gives the key of record {other.id}, from {other.url}. Nothing was changed. "
-            "If the two are the same, reject this one."
-        )
