@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from scrapeline.extract import json_text
-from scrapeline.operations.text import json_line, one_line, pastable_command, printable
+from scrapeline.operations.command_lines import pastable_command
+from scrapeline.operations.text import json_line, one_line, printable
 
 
 def say(text: str = "") -> None:

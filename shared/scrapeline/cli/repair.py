@@ -4,10 +4,11 @@ import argparse
 
 from scrapeline.cli import NEEDS_ATTENTION, OK
 from scrapeline.cli.output import command, count, note, say, say_json, shown
+from scrapeline.operations.command_lines import deploy_command
 from scrapeline.operations.repair import RepairReport, TargetFile, diagnose
 from scrapeline.operations.text import one_line
 from scrapeline.operations.views import repair_view
-from scrapeline.operations.workspace import deploy_command, open_workspace
+from scrapeline.operations.workspace import open_workspace
 from scrapeline.repair.editing import as_toml
 from scrapeline.targets import Project
 

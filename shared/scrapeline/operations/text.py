@@ -1,8 +1,6 @@
 """Keeps scraped text from acting on a terminal or breaking a line."""
 
 import re
-import shlex
-from pathlib import Path
 
 _BEYOND_ASCII = "\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"
 _RAW_IN_JSON = re.compile(f"[{_BEYOND_ASCII}]")
@@ -11,14 +9,6 @@ _CONTROL = re.compile(f"[\x00-\x1f{_BEYOND_ASCII}]")
 
 def _escape(found: re.Match[str]) -> str:
     return f"\\u{ord(found[0]):04x}"
-
-
-def pastable_command(project_folder: Path, env: str | None, words: str) -> str:
-    """The command with these words after `scrapeline`, for that project or environment."""
-    if env:
-        return f"scrapeline {words} --env {shlex.quote(env)}"
-    here = project_folder == Path()
-    return f"scrapeline {words}" + ("" if here else f" --project {shlex.quote(str(project_folder))}")
 
 
 def json_line(json: str) -> str:

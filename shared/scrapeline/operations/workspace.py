@@ -7,7 +7,6 @@ import getpass
 import os
 import platform
 import re
-import shlex
 import tempfile
 import threading
 import time
@@ -253,11 +252,6 @@ def _pipeline_of(deployment: "Deployment") -> Pipeline:
 
 def state_folder(project_folder: Path) -> Path:
     return project_folder / FOLDER
-
-
-def deploy_command(project_folder: Path, env: str) -> str:
-    """It names the project, so that it is right in a clone of scrapeline too."""
-    return f"npx cdk deploy --all -c env={shlex.quote(env)} -c project={shlex.quote(str(project_folder.resolve()))}"
 
 
 def open_deployment(env: str) -> AbstractContextManager["Deployment"]:

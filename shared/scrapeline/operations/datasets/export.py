@@ -1,9 +1,13 @@
 """A target's records as JSON Lines, CSV or Parquet, streamed."""
 
 import csv
+import io
+import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import BinaryIO, Protocol
+from importlib import import_module
+from pathlib import Path
+from typing import Any, BinaryIO, Protocol
 
 from scrapeline.datasets.rows import META_FIELDS, Row
 from scrapeline.extract import json_text
@@ -18,6 +22,7 @@ from scrapeline.storage.revisions import Revisions
 from scrapeline.targets import Field, Target, TargetError
 from scrapeline.targets.errors import suggest
 
+FORMATS = ("jsonl", "csv", "parquet")
 _AT_ONCE = 100
 # Spreadsheets also take the full-width forms as the start of a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
@@ -43,6 +48,8 @@ class Export:
         live: bool = False,
         as_of: str | None = None,
     ) -> None:
+        if live and as_of:
+            raise UsageError("Ask for the live records or for an earlier dataset, and not both.")
         self._backend, self._name = workspace.pipeline.backend, workspace.known(name)
         self._page, self._live = page, live
         self._revision = (
@@ -107,6 +114,30 @@ class Export:
                 f"Parquet needs an extra. Install it with: {install_command('parquet')}"
             ) from None
         return write_parquet(lambda: (json_text.loads(row.line) for row in self.rows()), self._declared, out)
+
+    def table(self) -> Any:
+        """A `pyarrow.Table`. It is read from a Parquet export, so that the two have the same types."""
+        self.parquet(file := io.BytesIO())
+        return import_module("pyarrow.parquet").read_table(file)
+
+    def save(self, file: Path, format: str | None = None) -> int:
+        """Replaces the file once the export is whole. Without a format, its suffix names one."""
+        if (format := format or file.suffix.lower()[1:]) not in FORMATS:
+            raise UsageError(
+                f"{file.name} names no format. End it with one of these, or give one: {', '.join(FORMATS)}."
+            )
+        if not file.parent.is_dir():
+            raise UsageError(f"{file} cannot be written, since there is no folder {file.parent}.")
+        with tempfile.TemporaryDirectory(dir=file.parent, prefix=".") as folder:
+            draft = Path(folder) / "draft"
+            if format == "parquet":
+                with draft.open("wb") as binary:
+                    count = self.parquet(binary)
+            else:
+                with draft.open("w", encoding="utf-8", newline="") as text:
+                    count = self.csv(text) if format == "csv" else self.jsonl(text)
+            draft.replace(file)
+        return count
 
 
 def _cell(value: object) -> str:

@@ -7,18 +7,13 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from scrapeline.operations.command_lines import deploy_command
 from scrapeline.operations.errors import for_the_operator
 from scrapeline.operations.faults import check_up
 from scrapeline.operations.figures import size
 from scrapeline.operations.health.damage import damage_to
 from scrapeline.operations.preflight import check_browser, unfit_secrets
-from scrapeline.operations.workspace import (
-    DeployedWorkspace,
-    deploy_command,
-    open_deployment,
-    open_workspace,
-    state_folder,
-)
+from scrapeline.operations.workspace import DeployedWorkspace, open_deployment, open_workspace, state_folder
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.ports import MissingPermission, Secrets, StoreError, UnknownEnvironment
 from scrapeline.renderer.errors import RendererSetupError

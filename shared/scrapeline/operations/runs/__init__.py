@@ -2,6 +2,7 @@
 
 from scrapeline.operations.runs.control import (
     cancel,
+    get,
     join,
     pause,
     ready_target,
@@ -19,6 +20,7 @@ __all__ = [
     "Progress",
     "RunHandle",
     "cancel",
+    "get",
     "join",
     "outcome_of",
     "pause",

@@ -53,10 +53,15 @@ def start(
     return RunHandle(workspace, run, target)
 
 
-def join(workspace: Workspace, id: str) -> RunHandle:
-    """The handle of any run, by its id. If the run is open, this workspace works on it too."""
+def get(workspace: Workspace, id: str) -> Run:
     if (run := workspace.pipeline.runs.get(id) if target_of(id) else None) is None:
         raise NotFound(f"There is no run {id!r}. `runs TARGET` lists a target's runs.")
+    return run
+
+
+def join(workspace: Workspace, id: str) -> RunHandle:
+    """The handle of any run, by its id. If the run is open, this workspace works on it too."""
+    run = get(workspace, id)
     return RunHandle(workspace, run, ready_target(workspace, run.target) if run.is_open else None)
 
 

@@ -1,0 +1,102 @@
+"""Reading a target's data, and choosing which dataset is current."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+from scrapeline.client.arguments import Name, Seconds, Text, When, as_text
+from scrapeline.client.connection import Methods, public
+from scrapeline.client.results import RunResult, result_after
+from scrapeline.extract import json_text
+from scrapeline.operations import datasets
+from scrapeline.operations.datasets import Export, History
+from scrapeline.operations.forget import forget
+from scrapeline.operations.views import (
+    ChangeView,
+    DatasetView,
+    DeliveryView,
+    ErasureView,
+    EventView,
+    RecordView,
+    dataset_views,
+    delivery_view,
+    erasure_view,
+    event_view,
+)
+
+
+class DatasetMethods(Methods):
+    @public
+    def records(
+        self, target: Name, *, page: Name | None = None, live: bool = False, as_of: When | None = None
+    ) -> Iterator[RecordView]:
+        """Streams the published records, as `export` gives them. A number with a fraction is a `Decimal`."""
+        rows = Export(self._workspace, target, page=page, live=live, as_of=as_text(as_of)).rows()
+        return (json_text.loads(row.line) for row in rows)
+
+    @public
+    def table(
+        self, target: Name, *, page: Name | None = None, live: bool = False, as_of: When | None = None
+    ) -> Any:
+        """The records as a `pyarrow.Table`, typed as a Parquet export is. It needs the `parquet` extra."""
+        return Export(self._workspace, target, page=page, live=live, as_of=as_text(as_of)).table()
+
+    @public
+    def export(
+        self,
+        target: Name,
+        file: Path | str,
+        *,
+        format: Literal["jsonl", "csv", "parquet"] | None = None,
+        page: Name | None = None,
+        live: bool = False,
+        as_of: When | None = None,
+    ) -> int:
+        """Writes the records to a file, whole or not at all, and returns their number.
+
+        Without `format`, the file's suffix names it.
+        """
+        records = Export(self._workspace, target, page=page, live=live, as_of=as_text(as_of))
+        return records.save(Path(file).expanduser(), format)
+
+    @public
+    def changes(
+        self, target: Name, *, start: When | None = None, end: When | None = None
+    ) -> Iterator[ChangeView]:
+        """Streams what changed between two datasets. By default, what the last publication changed."""
+        return map(json_text.loads, History(self._workspace, target).changes(as_text(start), as_text(end)))
+
+    @public
+    def datasets(self, target: Name) -> list[DatasetView]:
+        """What was published, held and rolled back, oldest first."""
+        return list(dataset_views(History(self._workspace, target)))
+
+    @public
+    def publish(self, target: Name, *, wait: bool = True, timeout: Seconds | None = None) -> RunResult | None:
+        """Puts a held run before the gate as it is set now. None if no run is held or open."""
+        run = datasets.judge_again(self._workspace, target, by=self._by)
+        return result_after(run, wait, timeout) if run else None
+
+    @public
+    def accept(self, target: Name, *, reason: Text = "") -> EventView | None:
+        """Releases a held run, as `publish --accept` does. None if no run is held."""
+        event = datasets.accept(self._workspace, target, reason, by=self._by)
+        return event_view(event) if event else None
+
+    @public
+    def rollback(self, target: Name, *, to: When | None = None, reason: Text = "") -> EventView:
+        """Makes an earlier dataset the current one: by default, the one before."""
+        return event_view(datasets.rollback(self._workspace, target, as_text(to), reason, by=self._by))
+
+    @public
+    def deliveries(self, target: Name, *, retry: bool = False) -> list[DeliveryView]:
+        """The events that have not arrived. With `retry`, they are sent again first."""
+        if retry:
+            datasets.retry_deliveries(self._workspace, target, by=self._by)
+        return list(map(delivery_view, datasets.deliveries(self._workspace, target)))
+
+    @public
+    def forget(self, id: Name, *, reason: Text = "", dry_run: bool = False) -> ErasureView:
+        """Erases one record for good."""
+        forgotten = forget(self._workspace, id, by=self._by, reason=reason, dry_run=dry_run)
+        return erasure_view(forgotten, erased=not dry_run)
