@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from scrapeline.fetch.http.guard import is_public
 from scrapeline.pipeline.deadline import Deadline
-from scrapeline.stages.deliver import deliveries
+from scrapeline.stages.deliver import deliveries, lines
 from scrapeline.stages.publish.pending import publish_and_deliver
 from tests.support.scraping import crawl
 from tests.support.site import Answer, moved
@@ -162,7 +162,7 @@ def test_a_webhook_reaches_no_private_address_and_follows_no_redirect(
     local_rig, site, network, monkeypatch, url, error
 ):
     monkeypatch.setenv("SCRAPELINE_SECRET_HOOK", "c2VzYW1lIHNlc2FtZQ==")
-    monkeypatch.setattr(deliveries, "_WAITED_OUT", 0.0)
+    monkeypatch.setattr(lines, "_WAITED_OUT", 0.0)
     site.pages |= {"/": "<p>", "/hook": moved("http://inner.test/", 307)}
     hook = f'[webhook]\nurl = "http://{url}"\nsigning_key.secret = "hook"\n'
     crawl(local_rig, hook + PAGES, '"http://shop.test/"', top=GUARDED)

@@ -18,7 +18,7 @@ from scrapeline.fetch.redirects import chain
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.sandbox import child, rules
 from scrapeline.sandbox.process import TIME_LIMIT
-from scrapeline.stages.deliver import deliveries
+from scrapeline.stages.deliver import deliveries, lines
 from scrapeline.stages.publish.pending import publish_and_deliver
 from scrapeline.targets import MAX_URL_LENGTH
 from tests.hostile.readers import sitemap
@@ -257,7 +257,7 @@ def test_a_text_that_is_too_long_for_its_type_is_invalid(local_rig, site):
 
 def test_a_webhooks_receiver_that_drips_is_tried_again(local_rig, site, monkeypatch):
     monkeypatch.setenv("SCRAPELINE_SECRET_HOOK", "c2VzYW1lIHNlc2FtZQ==")
-    monkeypatch.setattr(deliveries, "_WAITED_OUT", -math.inf)
+    monkeypatch.setattr(lines, "_WAITED_OUT", -math.inf)
     monkeypatch.setattr(webhook, "TIMEOUT", 0.3)
     site.pages |= {"/": GOOD, "/hook": endless(OK + b"X-Slow: ", b"x", 0.05)}
     crawl(local_rig, '[webhook]\nurl = "{site}/hook"\nsigning_key.secret = "hook"\n' + TITLES)

@@ -60,6 +60,7 @@ class Schedule:
         """For threads, chance and the network. Small batches let a small shop take a large one's paths."""
         noise, random = Random(self._seed), self.world.random
         threads = (
+            "stages.deliver.lines",
             "stages.fetch.fetcher",
             "stages.fetch.results",
             "fetch.pacing.pools",

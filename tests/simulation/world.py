@@ -168,6 +168,9 @@ class Event:
     def clear(self):
         self._is_set = False
 
+    def is_set(self):
+        return self._is_set
+
     def wait(self, timeout=None):
         if not self._is_set and timeout != 0:
             self._world.wait(self._waiters, timeout)

@@ -9,7 +9,7 @@ from standardwebhooks import Webhook
 
 from scrapeline.jobs.message import Queue
 from scrapeline.pipeline.deadline import Deadline
-from scrapeline.stages.deliver import deliveries
+from scrapeline.stages.deliver import deliveries, lines
 from scrapeline.stages.publish.pending import publish_and_deliver
 from tests.support.shelves import ROWS, shelf, stock
 from tests.support.site import Answer, in_turn
@@ -21,7 +21,7 @@ HOOKED = ROWS + '[webhook]\nurl = "{site}/hook"\nsigning_key = { secret = "hook"
 @pytest.fixture(autouse=True)
 def receiver(site, monkeypatch):
     monkeypatch.setenv("SCRAPELINE_SECRET_HOOK", KEY)
-    monkeypatch.setattr(deliveries, "_WAITED_OUT", -math.inf)
+    monkeypatch.setattr(lines, "_WAITED_OUT", -math.inf)
     site.pages["/hook"] = Answer("Thank you. " * 1000)
 
 
@@ -86,3 +86,25 @@ def test_on_aws_an_event_reaches_a_rule_on_the_default_bus(aws_rig, site):
     publish_and_deliver(rig.worker(), "plants", Deadline())
     (message,) = rig.take_raw(queue)
     assert json.loads(message["Body"])["detail"]["data"]["location"].startswith("s3://")
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_an_event_that_is_refused_blocks_no_later_one(workspace, site, status):
+    site.pages["/hook"] = lambda seen: Answer(status=status if b"dataset.published" in seen.body else 200)
+    workspace.target(pages=HOOKED)
+    stock(workspace, range(20))
+    stock(workspace, range(2), expect=3)
+    assert "dataset.held" in [json.loads(seen.body)["type"] for seen in calls(site)]
+    waiting = workspace("deliveries", "plants", "--retry", "--json", expect=None).rows
+    assert [each["type"] for each in waiting] == ["dataset.published"]
+
+
+def test_what_waits_follows_an_edited_url_and_goes_with_a_removed_one(workspace, site):
+    site.pages["/typo"] = Answer(status=404)
+    workspace.target(pages=HOOKED.replace("/hook", "/typo"))
+    stock(workspace, [0])
+    workspace.target(pages=ROWS)
+    assert workspace("deliveries", "plants", "--retry", "--json").rows == []
+    workspace.target(pages=HOOKED)
+    assert workspace("deliveries", "plants", "--retry", "--json").rows == []
+    assert len(calls(site)) == 1

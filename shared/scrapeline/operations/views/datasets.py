@@ -62,6 +62,7 @@ class DeliveryView(TypedDict):
     id: str
     type: str
     channel: str
+    destination: str
     attempts: int
     error: str
     next_attempt: str | None
@@ -113,6 +114,7 @@ def delivery_view(delivery: "Delivery") -> DeliveryView:
         "id": delivery.id,
         "type": delivery.type,
         "channel": delivery.channel,
+        "destination": delivery.destination,
         "attempts": delivery.attempts,
         "error": delivery.error,
         "next_attempt": iso(delivery.due) if delivery.due else None,

@@ -1,6 +1,8 @@
-"""The deliver stage: sends a target's events to its webhook and to EventBridge, at least once."""
+"""The deliver stage: sends a target's events to each of its destinations, at least once."""
 
-from scrapeline.stages.deliver.deliveries import Delivery, deliver, revive, undelivered
+from scrapeline.stages.deliver.deliveries import revive, undelivered
+from scrapeline.stages.deliver.destination import Delivery
+from scrapeline.stages.deliver.lines import deliver
 from scrapeline.stages.deliver.outbox import events_of, relay, show_pointer
 
 __all__ = ["Delivery", "deliver", "events_of", "relay", "revive", "show_pointer", "undelivered"]

@@ -1,169 +1,64 @@
-"""Sends each delivery until it arrives: to the target's webhook, and on AWS to EventBridge."""
+"""The stored deliveries: one for each event and each destination that wants it, until it has arrived."""
 
 import json
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 from scrapeline.datasets.rows import iso
-from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.pipeline import Pipeline
-from scrapeline.ports import MissingSecret, StoreError
 from scrapeline.ports.documents import DocumentKind
-from scrapeline.runs.events import Event, EventKind
-from scrapeline.runs.target_state import TargetState
-from scrapeline.storage.revisions import Revisions
-from scrapeline.targets import Target
-from scrapeline.targets.units import DAY
-
-GIVE_UP_AFTER = 3 * DAY
-_LONGEST_WAIT = 3600.0
-_WAITED_OUT = 5.0
-"""A retry that is due this soon is not left for the next worker."""
-_CLAIM = 30.0
-_TYPES = {"published": "dataset.published", "held": "dataset.held", "paused": "target.paused"}
-
-
-class Channel(StrEnum):
-    WEBHOOK = "webhook"
-    BUS = "eventbridge"
-
-
-@dataclass
-class Delivery:
-    channel: Channel
-    id: str
-    type: str
-    body: str
-    since: float
-    due: float | None
-    """None once it has been given up."""
-    attempts: int = 0
-    error: str = ""
-    sender: str | None = None
-
+from scrapeline.stages.deliver.destination import Channel as Channel
+from scrapeline.stages.deliver.destination import Delivery as Delivery
+from scrapeline.stages.deliver.destinations import destination_for, destinations_of
+from scrapeline.targets import Target, TargetError
 
 DELIVERIES = DocumentKind("deliveries", Delivery, "by target")
 
 
-def enqueue(pipeline: Pipeline, target: Target, event: Event) -> None:
-    if not (event.is_current or event.kind in (EventKind.HELD, EventKind.PAUSED)):
-        return
-    now = pipeline.clock.now()
-    topic = "published" if event.is_current else event.kind.value
-    data = {
-        "id": event.id,
-        "number": event.number,
-        "target": target.name,
-        "owner": target.about.owner,
-        "action": event.kind,
-        "run": event.run or None,
-        "by": event.by or None,
-        "reason": event.reason or None,
-    }
-    if event.revision:
-        data |= {
-            "revision": event.revision,
-            "previous": event.before or None,
-            "records": event.records,
-            "changes": event.changes,
-            "location": Revisions(pipeline.backend.blobs, target.name).location(event.revision),
-        }
-    body = json.dumps({"type": _TYPES[topic], "timestamp": iso(event.at), "data": data})
-    wanted = {
-        Channel.WEBHOOK: target.webhook and topic in target.webhook.events,
-        Channel.BUS: pipeline.backend.bus,
-    }
-    for channel in (channel for channel in Channel if wanted[channel]):
-        delivery = Delivery(channel, event.id, _TYPES[topic], body, now, due=now)
-        name = f"{event.number:010} {channel}"
-        DELIVERIES.register(pipeline.backend.documents, target.name).write(name, delivery, replaces=None)
+def enqueue(
+    pipeline: Pipeline, target: Target, place: str, type: str, at: float, data: dict[str, Any]
+) -> bool:
+    """Returns whether any destination wants the event. If so, the caller then sets the target's `deliver_at`.
+
+    `place` is the same for a repeat, which stores nothing while the first waits. Deliveries are listed by it.
+    """
+    register, now = DELIVERIES.register(pipeline.backend.documents, target.name), pipeline.clock.now()
+    body = json.dumps({"type": type, "timestamp": iso(at), "data": data})
+    destinations = destinations_of(pipeline, target)
+    wanting = [each for each in destinations if each.wants(type, data)]
+    for each in wanting:
+        siblings = tuple(d.name for d in destinations if d.channel is each.channel and d is not each)
+        delivery = Delivery(
+            each.channel, data["id"], type, body, now, due=now, destination=each.name, siblings=siblings
+        )
+        register.write(f"{place} {each.channel} {each.name}", delivery, replaces=None)
+    return bool(wanting)
 
 
-def undelivered(pipeline: Pipeline, target: str) -> dict[str, Delivery]:
-    return DELIVERIES.register(pipeline.backend.documents, target).all()
+def undelivered(pipeline: Pipeline, name: str) -> dict[str, Delivery]:
+    """Leaves out those whose destination has been removed."""
+    waiting = DELIVERIES.register(pipeline.backend.documents, name).all()
+    with suppress(TargetError):  # While the file is broken, all are listed.
+        if waiting and (target := pipeline.target(name)):
+            destinations = destinations_of(pipeline, target)
+            return {
+                key: replace(delivery, destination=destination.name)
+                for key, delivery in waiting.items()
+                if (destination := destination_for(delivery, destinations))
+            }
+    return waiting
 
 
 def revive(pipeline: Pipeline, target: str) -> None:
-    """Makes every delivery due now, those given up included."""
+    """Makes every delivery due now, those given up included. One that is being sent is left to its sender."""
     deliveries, now = DELIVERIES.register(pipeline.backend.documents, target), pipeline.clock.now()
     for name in deliveries.all():
-        if found := deliveries.read(name):
-            deliveries.write(name, replace(found.value, since=now, due=now), replaces=found)
+        found = deliveries.read(name)
+        if found and not is_being_sent(pipeline, found.value):
+            deliveries.write(name, replace(found.value, since=now, due=now, sender=None), replaces=found)
     pipeline.states.update(target, lambda state: setattr(state, "deliver_at", now))
 
 
-def deliver(pipeline: Pipeline, target: Target, deadline: Deadline) -> None:
-    """Attempts the deliveries that are due, and notes on the target when the next one is."""
-    clock = pipeline.clock
-    while (hint := pipeline.states.get(target.name).deliver_at) is not None:
-        failing: set[Channel] = set()
-        for name, delivery in undelivered(pipeline, target.name).items():
-            # One failure says enough about a receiver for now.
-            if not (
-                delivery.channel in failing
-                or deadline.has_passed(clock.now())
-                or _attempt(pipeline, target, name)
-            ):
-                failing.add(delivery.channel)
-        # The oldest of each channel goes first, so it says when to come back.
-        firsts = {
-            d.channel: d.due
-            for d in reversed(undelivered(pipeline, target.name).values())
-            if d.due is not None
-        }
-        due = min(firsts.values(), default=None)
-
-        def note(state: TargetState, hint: float = hint, due: float | None = due) -> None:
-            if state.deliver_at == hint:  # Or there is a new event, which the pass did not see.
-                state.deliver_at = due
-
-        pipeline.states.update(target.name, note)
-        if due is None or due > clock.now() + _WAITED_OUT or deadline.has_passed(max(due, clock.now())):
-            return
-        clock.sleep(max(due - clock.now(), 0.0))
-
-
-def _attempt(pipeline: Pipeline, target: Target, name: str) -> bool:
-    """False if the delivery is still waiting."""
-    deliveries, now = DELIVERIES.register(pipeline.backend.documents, target.name), pipeline.clock.now()
-    if (found := deliveries.read(name)) is None:
-        return True
-    delivery = found.value
-    if delivery.due is None:
-        return True
-    if delivery.due > now and (
-        delivery.sender is None or pipeline.lease_stands(delivery.sender, delivery.due)
-    ):
-        return False
-    delivery.due, delivery.sender, delivery.attempts = now + _CLAIM, pipeline.worker, delivery.attempts + 1
-    if not deliveries.write(name, delivery, replaces=found):
-        return False
-    if not (error := _send(pipeline, target, delivery)):
-        deliveries.delete(name)
-        return True
-    now = pipeline.clock.now()
-    wait = min(2.0 ** min(2 * (delivery.attempts - 1), 20), _LONGEST_WAIT) * pipeline.random.uniform(0.5, 1)
-    delivery.due = None if now - delivery.since > GIVE_UP_AFTER else now + wait
-    delivery.error, delivery.sender = error, None
-    if claimed := deliveries.read(name):
-        deliveries.write(name, delivery, replaces=claimed)
-    return False
-
-
-def _send(pipeline: Pipeline, target: Target, delivery: Delivery) -> str | None:
-    """What went wrong, if anything did."""
-    from scrapeline.fetch.http import AddressGuard
-    from scrapeline.fetch.webhook import Undelivered, post
-
-    backend, hook = pipeline.backend, target.webhook
-    try:
-        if delivery.channel is Channel.BUS and backend.bus:
-            backend.bus.announce(delivery.type, delivery.body)
-        elif delivery.channel is Channel.WEBHOOK and hook:
-            allow_private = target.allow_private if hook.allow_private is None else hook.allow_private
-            guard = AddressGuard(allow_private=allow_private)
-            keys = backend.secrets.get(hook.signing_key.secret)
-            post(hook.url, keys, delivery.id, delivery.body.encode(), guard, pipeline.clock)
-    except (Undelivered, MissingSecret, StoreError) as error:
-        return str(error)[:500]
-    return None
+def is_being_sent(pipeline: Pipeline, delivery: Delivery) -> bool:
+    return pipeline.lease_stands(delivery.sender, delivery.due or 0.0)

@@ -1,14 +1,15 @@
-"""Empties a target's outbox: each event is logged, and becomes a delivery for each receiver that wants it."""
+"""Empties a target's outbox: each event is logged, and becomes a delivery for each destination that wants it."""
 
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.ports.documents import DocumentKind
-from scrapeline.runs.events import Event
+from scrapeline.runs.events import Event, EventKind
 from scrapeline.runs.target_state import TargetState
 from scrapeline.stages.deliver.deliveries import enqueue
 from scrapeline.storage.revisions import Revisions
 from scrapeline.targets import Target
 
 EVENT_LOG = DocumentKind("events", Event, "by target")
+_TYPES = {EventKind.HELD: "dataset.held", EventKind.PAUSED: "target.paused"}
 
 
 def relay(pipeline: Pipeline, target: Target) -> None:
@@ -21,13 +22,37 @@ def relay(pipeline: Pipeline, target: Target) -> None:
     if any(event.is_current for event in events):
         show_pointer(pipeline, target.name)
     for event in events:
-        enqueue(pipeline, target, event)
+        _enqueue(pipeline, target, event)
 
     def clear(state: TargetState) -> None:
         state.outbox = [event for event in state.outbox if event.number > events[-1].number]
         state.deliver_at = pipeline.clock.now()
 
     pipeline.states.update(target.name, clear)
+
+
+def _enqueue(pipeline: Pipeline, target: Target, event: Event) -> None:
+    if not (type := "dataset.published" if event.is_current else _TYPES.get(event.kind)):
+        return
+    data = {
+        "id": event.id,
+        "number": event.number,
+        "target": target.name,
+        "owner": target.about.owner,
+        "action": event.kind,
+        "run": event.run or None,
+        "by": event.by or None,
+        "reason": event.reason or None,
+    }
+    if event.revision:
+        data |= {
+            "revision": event.revision,
+            "previous": event.before or None,
+            "records": event.records,
+            "changes": event.changes,
+            "location": Revisions(pipeline.backend.blobs, target.name).location(event.revision),
+        }
+    enqueue(pipeline, target, f"{event.number:010}", type, event.at, data)
 
 
 def show_pointer(pipeline: Pipeline, target: str) -> None:

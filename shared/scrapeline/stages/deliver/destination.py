@@ -1,0 +1,63 @@
+"""What a kind of destination provides. `destinations.py` lists the kinds."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, ClassVar
+
+from scrapeline.errors import ScrapelineError
+from scrapeline.pipeline.deadline import Deadline
+from scrapeline.pipeline.pipeline import Pipeline
+from scrapeline.targets import Target
+
+
+class Channel(StrEnum):
+    WEBHOOK = "webhook"
+    BUS = "eventbridge"
+
+
+@dataclass
+class Delivery:
+    """One event on its way to one destination."""
+
+    channel: Channel
+    id: str
+    type: str
+    body: str
+    """The event, as the JSON that a webhook gets."""
+    since: float
+    due: float | None
+    """None once it has been given up. While it has a sender, when that one's lease ends."""
+    attempts: int = 0
+    error: str = ""
+    sender: str | None = None
+    destination: str = ""
+    """Its destination's name. The first release stored none."""
+    siblings: tuple[str, ...] = ()
+    """The channel's other destinations at the time, by which an edit is told from a removal."""
+
+
+class Unfinished(ScrapelineError):
+    """The deadline came, and the next attempt goes on from here. It does not count as a failure."""
+
+
+@dataclass(frozen=True)
+class Destination(ABC):
+    channel: ClassVar[Channel]
+    lease_seconds: ClassVar[float] = 30.0
+    """The longest that `send` takes. After that another worker may send the same."""
+
+    target: Target
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """Tells it from the target's others of its channel, wherever it stands in the file. It holds no secret."""
+
+    @abstractmethod
+    def wants(self, type: str, data: dict[str, Any]) -> bool:
+        """Whether an event with this `type` and `data` is sent here."""
+
+    @abstractmethod
+    def send(self, pipeline: Pipeline, delivery: Delivery, deadline: Deadline) -> None:
+        """Runs in a thread of its own, and may be repeated. A `ScrapelineError` becomes the delivery's error."""
