@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from scrapeline.datasets.columns import Columns
 from scrapeline.datasets.gate.findings import Finding
 from scrapeline.datasets.gate.habits import Habits
 from scrapeline.datasets.gate.profile import Summary
@@ -49,6 +50,8 @@ class Manifest:
     """Each page type's parser version at the time."""
     definitions: dict[str, dict[str, str]] = field(default_factory=dict)
     """By parser version: see `Target.definition`."""
+    columns: dict[str, Columns] = field(default_factory=dict)
+    """By parser version: the types that its fields or its model declare."""
     history: list[Summary] = field(default_factory=list)
     """The totals of recent runs, which the gate judges the next one by."""
     habits: Habits = field(default_factory=dict)

@@ -5,6 +5,7 @@ from scrapeline.sandbox.rules import SandboxedRules
 from scrapeline.sandbox.tasks import (
     STARTS_AT_ONCE,
     ComputeStarts,
+    DescribeModel,
     LoadCode,
     MarkSources,
     Parsed,
@@ -19,6 +20,7 @@ __all__ = [
     "STARTS_AT_ONCE",
     "Borrow",
     "ComputeStarts",
+    "DescribeModel",
     "LoadCode",
     "MarkSources",
     "Parsed",

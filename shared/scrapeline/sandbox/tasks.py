@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
+from scrapeline.datasets.columns import Columns
 from scrapeline.extract.captures import Capture, warc
 from scrapeline.extract.results import Extraction, Item, Link, Mismatch, ParserFault, RequestInfo
 from scrapeline.extract.sourcing import Marked, StoredValue
@@ -62,7 +63,7 @@ class PartWanted(NamedTuple):
 ReadPart = Callable[[int], list[str] | None]
 """Gives the lines of a dataset's part, by its number, and None after the last."""
 
-Reply = Parsed | Unparsed | Starts | Marked | bool
+Reply = Parsed | Unparsed | Starts | Marked | Columns | bool
 
 
 class ParsePages(NamedTuple):
@@ -141,6 +142,21 @@ class LoadCode(NamedTuple):
         return iter(())
 
 
+class DescribeModel(NamedTuple):
+    """Answers with the columns of a page type's model."""
+
+    target: Target
+    page: str
+
+    def replies(self) -> Iterator[Reply]:
+        from scrapeline.datasets.model_columns import columns_of_model
+        from scrapeline.extract import python
+
+        page = self.target.pages[self.page]
+        assert page.model
+        yield columns_of_model(python.load_model(page.model), page.fields)
+
+
 class TryRule(NamedTuple):
     target: Target
     rule: BlockRule
@@ -172,7 +188,7 @@ class MarkSources(NamedTuple):
         yield mark(self.target, warc.decode(self.record), self.asked, self.values, is_own)
 
 
-Task = ParsePages | ComputeStarts | LoadCode | TryRule | MarkSources
+Task = ParsePages | ComputeStarts | LoadCode | DescribeModel | TryRule | MarkSources
 
 
 def failure(error: BaseException) -> Unparsed:

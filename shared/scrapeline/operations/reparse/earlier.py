@@ -27,6 +27,7 @@ from scrapeline.runs.run import Run
 from scrapeline.runs.target_state import TargetState
 from scrapeline.sandbox import Unparsed
 from scrapeline.stages.publish import PartWriter, event_of, is_better, new_manifest, rows_of
+from scrapeline.storage.columns import columns_by_version
 from scrapeline.storage.revisions import Revisions
 from scrapeline.targets import Target
 
@@ -130,6 +131,7 @@ class _Remake:
     def merge(self) -> Manifest:
         target, original = self._target, self._original
         manifest = new_manifest(target, original.run, original, self._workspace.pipeline.clock.now())
+        manifest.columns = columns_by_version(self._backend.documents, target)
         manifest.failed = original.failed
         # With no parser versions to compare, every added or removed record is attributed to the parser.
         parts = PartWriter(

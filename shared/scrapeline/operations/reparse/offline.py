@@ -1,4 +1,4 @@
-"""Parses stored captures on this machine, and stores nothing."""
+"""Parses stored captures on this machine, and stores no record."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
@@ -15,7 +15,7 @@ from scrapeline.operations.workspace import Workspace
 from scrapeline.pipeline.batches import chunks
 from scrapeline.runs.run import Run
 from scrapeline.sandbox import Parsed, Sandbox, Unparsed, asked_by
-from scrapeline.stages.parse import EXPIRED, records_to_keep
+from scrapeline.stages.parse import EXPIRED, note_models, records_to_keep
 from scrapeline.storage.captures import read_records
 from scrapeline.targets import Target
 
@@ -41,6 +41,7 @@ def parse_stored(
     """Parses each job's stored capture. The outcome is `damaged` where the capture is no longer there."""
     pipeline = workspace.pipeline
     with closing(Sandbox()) as sandbox:
+        note_models(pipeline, target, sandbox)
         for many in chunks(jobs, _SORTED_AT_ONCE):
             # Sort them, so that captures in one object share a read.
             for batch in chunks(sorted(many, key=lambda job: str(job.capture)), _READ_AT_ONCE):

@@ -22,6 +22,7 @@ from scrapeline.runs.run import Run
 from scrapeline.runs.target_state import TargetState
 from scrapeline.sandbox import Borrow, Parsed, SandboxInterrupted, Unparsed, asked_by
 from scrapeline.stages.parse.links import LinkFollower, UnfollowedLinks
+from scrapeline.stages.parse.models import note_models
 from scrapeline.stages.parse.record_writer import RecordWriter
 from scrapeline.stages.parse.records import keep_file, records_of
 from scrapeline.storage.captures import read_records
@@ -109,6 +110,7 @@ class Parser:
         with suppress(SandboxInterrupted), self._borrow() as sandbox:
             if not has_time():
                 return outcomes
+            note_models(self._pipeline, target, sandbox)
             pages = {}
             for job in jobs:
                 if (record := job.capture and records.get(job.capture)) is None:

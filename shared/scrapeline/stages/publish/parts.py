@@ -37,6 +37,7 @@ class PartWriter:
             self._add_line(RECORDS, new.line)
             if base and (version := new.meta["parser_version"]) in base.definitions:
                 manifest.definitions.setdefault(version, base.definitions[version])
+                manifest.columns.setdefault(version, base.columns.get(version, {}))
         if new is not old and (change := change_of(old, new, base, manifest)):
             self._add_line(CHANGES, change.line)
             manifest.changes[change.kind] = manifest.changes.get(change.kind, 0) + 1

@@ -22,6 +22,7 @@ from scrapeline.runs.target_state import Held, TargetState
 from scrapeline.stages.publish import pages
 from scrapeline.stages.publish.draft import Draft, DraftStep, new_manifest
 from scrapeline.stages.publish.merge import Merge
+from scrapeline.storage.columns import columns_by_version
 from scrapeline.storage.revisions import Revisions
 from scrapeline.targets import Target
 
@@ -57,6 +58,7 @@ class _Publisher:
         # A rollback or an acceptance may have moved the pointer from under it.
         if draft is None or draft.manifest.base != current:
             draft = Draft(new_manifest(target, run.id, self._base, pipeline.clock.now()))
+            draft.manifest.columns = columns_by_version(pipeline.backend.documents, target)
         self._draft = draft
 
     def _saved_draft(self) -> Draft | None:
