@@ -1,5 +1,6 @@
 """Starting, following, pausing and ending runs: `run`, `pause`, `resume`, `cancel` and `serve`."""
 
+from scrapeline.monitoring.outcome import Outcome
 from scrapeline.operations.runs.control import (
     cancel,
     get,
@@ -10,9 +11,9 @@ from scrapeline.operations.runs.control import (
     start,
 )
 from scrapeline.operations.runs.handle import Progress, RunHandle
-from scrapeline.operations.runs.outcome import Outcome, outcome_of
 from scrapeline.operations.runs.reopening import CaptureCheck, reopened
 from scrapeline.operations.runs.server import serve
+from scrapeline.operations.runs.standing import outcome_of
 
 __all__ = [
     "CaptureCheck",

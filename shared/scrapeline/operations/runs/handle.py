@@ -6,9 +6,10 @@ from threading import Event
 from typing import NamedTuple
 
 from scrapeline.jobs.ledger import Tally
+from scrapeline.monitoring.outcome import Outcome
 from scrapeline.operations.errors import Interrupted, WaitTimeout
 from scrapeline.operations.faults import Fault, FaultWatch
-from scrapeline.operations.runs.outcome import Outcome, outcome_of
+from scrapeline.operations.runs.standing import outcome_of
 from scrapeline.operations.workspace import Workspace
 from scrapeline.pipeline.frontier import standstill
 from scrapeline.runs.run import Run

@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 
 from scrapeline.monitoring.freshness import expect_data, firings
+from scrapeline.monitoring.outcome import Outcome
 from scrapeline.operations.errors import UsageError
 from scrapeline.operations.runs.control import ready_target
-from scrapeline.operations.runs.outcome import Outcome, outcome_of
+from scrapeline.operations.runs.standing import outcome_of
 from scrapeline.operations.store_watch import RunWatch
 from scrapeline.operations.workspace import LocalWorkspace, state_folder
 from scrapeline.runs.ids import is_submission

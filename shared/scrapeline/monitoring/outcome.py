@@ -7,13 +7,9 @@ from typing import NamedTuple
 from scrapeline.datasets.gate.findings import Finding, Rule
 from scrapeline.jobs.ledger import CUT_OFF, DEPTH_LIMIT, NOT_FOLLOWED, PAGE_LIMIT, Ledger
 from scrapeline.jobs.states import Failure, State
-from scrapeline.operations.workspace import Workspace
 from scrapeline.runs.run import Run
 from scrapeline.runs.states import RunState
 from scrapeline.runs.target_state import Held
-from scrapeline.stages.deliver import undelivered
-from scrapeline.storage.render_memory import advice
-from scrapeline.storage.revisions import Revisions
 
 _STRAY_MISMATCHES = 2
 
@@ -134,35 +130,6 @@ def _concerns_of_submission(run: Run, ledger: Ledger, paused: str | None) -> Ite
     for reason, limit in ((PAGE_LIMIT, "limits.pages"), (DEPTH_LIMIT, "limits.depth")):
         if reason in ledger.dropped:
             yield Concern(f"The submission reached {limit}; raise it to follow the rest.", jobs)
-
-
-def outcome_of(workspace: Workspace, name: str, run_id: str | None = None) -> Outcome:
-    """Of the latest run, unless another is named."""
-    pipeline = workspace.pipeline
-    state = pipeline.states.get(name)
-    run = state.run
-    if run_id and not (run and run.id == run_id):
-        run = pipeline.runs.get(run_id)
-    ledger = run.ledger if run else Ledger()
-    if run and ledger is None:
-        ledger = Ledger()
-        for job in pipeline.backend.jobs.scan(run.id):
-            ledger.add(job)
-    ledger = ledger or Ledger()
-    if run and run.is_submission:
-        return Outcome(name, run, ledger, state.paused if run.is_active else None)
-    held = state.held if run and state.held and state.held.run == run.id and not run.is_open else None
-    findings = Revisions(pipeline.backend.blobs, name).findings(held.revision) if held else ()
-    collisions = run.publication.collisions if run and run.publication else 0
-    if run and run.trial and not run.is_open:
-        collisions = ledger.records - sum(
-            record.run == run.id for record in pipeline.backend.records.scan(name)
-        )
-    has_undelivered = any(delivery.error for delivery in undelivered(pipeline, name).values())
-    notes = tuple(advice(pipeline.backend.documents, run)) if run else ()
-    return Outcome(
-        name, run, ledger, state.paused, held, findings, max(collisions, 0), has_undelivered, notes
-    )
 
 
 def _verdict(finding: Finding) -> str:

@@ -1,0 +1,37 @@
+"""Reads how a run stands from the stores."""
+
+from scrapeline.jobs.ledger import Ledger
+from scrapeline.monitoring.outcome import Outcome
+from scrapeline.operations.workspace import Workspace
+from scrapeline.stages.deliver import undelivered
+from scrapeline.storage.render_memory import advice
+from scrapeline.storage.revisions import Revisions
+
+
+def outcome_of(workspace: Workspace, name: str, run_id: str | None = None) -> Outcome:
+    """Of the latest run, unless another is named."""
+    pipeline = workspace.pipeline
+    state = pipeline.states.get(name)
+    run = state.run
+    if run_id and not (run and run.id == run_id):
+        run = pipeline.runs.get(run_id)
+    ledger = run.ledger if run else Ledger()
+    if run and ledger is None:
+        ledger = Ledger()
+        for job in pipeline.backend.jobs.scan(run.id):
+            ledger.add(job)
+    ledger = ledger or Ledger()
+    if run and run.is_submission:
+        return Outcome(name, run, ledger, state.paused if run.is_active else None)
+    held = state.held if run and state.held and state.held.run == run.id and not run.is_open else None
+    findings = Revisions(pipeline.backend.blobs, name).findings(held.revision) if held else ()
+    collisions = run.publication.collisions if run and run.publication else 0
+    if run and run.trial and not run.is_open:
+        collisions = ledger.records - sum(
+            record.run == run.id for record in pipeline.backend.records.scan(name)
+        )
+    has_undelivered = any(delivery.error for delivery in undelivered(pipeline, name).values())
+    notes = tuple(advice(pipeline.backend.documents, run)) if run else ()
+    return Outcome(
+        name, run, ledger, state.paused, held, findings, max(collisions, 0), has_undelivered, notes
+    )
