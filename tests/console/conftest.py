@@ -1,23 +1,24 @@
 """The demo's history is made once, and copied for each test that changes it. All tests share one Chromium."""
 
 from contextlib import ExitStack
-from types import SimpleNamespace
 
 import pytest
 
-from scrapeline.operations.demo import Showroom, make_history, secret_variables, serve
 from scrapeline.operations.workspace import open_workspace
-from tests.support.console import Visitor, console_of, console_of_a_copy, launched_chromium, watched_tab
+from tests.support.console import (
+    Visitor,
+    console_of,
+    console_of_a_copy,
+    launched_chromium,
+    running_demo,
+    watched_tab,
+)
 
 
 @pytest.fixture(scope="package")
-def history(tmp_path_factory):
-    folder, showroom = tmp_path_factory.mktemp("history"), Showroom()
-    with pytest.MonkeyPatch.context() as patch, serve(showroom=showroom) as origin:
-        for name, value in secret_variables().items():
-            patch.setenv(name, value)
-        make_history(folder, origin, showroom, lambda day: None)
-        yield SimpleNamespace(folder=folder, origin=origin)
+def history():
+    with running_demo() as made:
+        yield made
 
 
 @pytest.fixture

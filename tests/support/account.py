@@ -29,6 +29,7 @@ class PlayedAccount:
         self.off = set()
         """The schedules, and the queues whose mappings, are switched off."""
         self.stopped_tasks = []
+        self.calls = []
         self.is_the_release = self.is_unreachable = False
         self.sweeps = True
         self.publisher = lambda target: None
@@ -44,6 +45,7 @@ class PlayedAccount:
             self.log("retry", {"_aws": {}, "Sweeps": [1]})
 
     def intercept(self, call):
+        self.calls.append(call.operation)
         if self.is_unreachable:
             raise Refusal("Unavailable", "Try later.")
         function = call.parameters.get("FunctionName", "").rpartition("-")[2]

@@ -1,10 +1,15 @@
 """The console on a free port, and two ways to use it: a tab of Chromium, and a quicker visitor with no script."""
 
+import os
+import re
 import shutil
+import subprocess
 from contextlib import contextmanager
 from functools import cache
 from importlib import resources
+from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 from urllib.parse import urljoin, urlsplit
 
 import lxml.html
@@ -12,9 +17,11 @@ import requests
 from playwright.sync_api import expect, sync_playwright
 
 from scrapeline.console.server import serve_console
+from scrapeline.operations.demo import secret_variables
 from scrapeline.operations.workspace import open_workspace
 from scrapeline.renderer.settings import RendererSettings
 from tests.support.api import TOKEN
+from tests.support.workspace import COMMAND
 
 DESK, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 844}
 HOSTILE = '"><img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}\u202e'
@@ -23,9 +30,26 @@ expect.set_options(timeout=30_000)
 
 
 @contextmanager
-def console_of(workspace):
-    with serve_console(workspace, token=TOKEN) as served:
+def console_of(workspace, port=0):
+    with serve_console(workspace, token=TOKEN, port=port) as served:
         yield SimpleNamespace(url=served.url, link=served.link, workspace=workspace)
+
+
+@contextmanager
+def running_demo():
+    """`demo --console` as a process. Its site stays up for the copies of its project."""
+    with (
+        patch.dict(os.environ, secret_variables()),
+        subprocess.Popen([*COMMAND, "demo", "--console"], stdout=subprocess.PIPE, text=True) as process,
+    ):
+        try:
+            printed = process.stdout.readline() + process.stdout.readline()
+            found = re.search(r"at ((\S+)/\?token=\S+)\n.* at (\S+)/loose-leaf/.* in (.+)\. Ctrl-C", printed)
+            assert found, printed
+            yield SimpleNamespace(link=found[1], url=found[2], origin=found[3], folder=Path(found[4]))
+        finally:
+            process.terminate()
+    assert (process.returncode, Path(found[4]).exists()) == (0, False)
 
 
 @contextmanager
@@ -118,7 +142,7 @@ class Shown:
 
     def form(self, button):
         """The address and the fields that pressing the button would send."""
-        (pressed,) = (each for each in self.tree.iter("button") if each.text_content().strip() == button)
+        pressed = next(each for each in self.tree.iter("button") if each.text_content().strip() == button)
         form = next(pressed.iterancestors("form"))
         fields = form.form_values() + [(pressed.get("name"), pressed.get("value"))] * (
             "name" in pressed.attrib

@@ -8,6 +8,7 @@ from scrapeline.cli.output import command, count, note, say, say_json
 from scrapeline.jobs.job import Job
 from scrapeline.operations import evidence
 from scrapeline.operations.actions import actions as actions_on
+from scrapeline.operations.runs import history
 from scrapeline.operations.text import one_line
 from scrapeline.operations.views import action_view, job_view, run_view
 from scrapeline.operations.workspace import open_workspace
@@ -38,7 +39,7 @@ def show_job(job: Job, *, as_json: bool) -> None:
 
 def runs(args: argparse.Namespace) -> int:
     with open_workspace(args.project, args.env) as workspace:
-        for run in workspace.pipeline.runs.history(workspace.known(args.target)):
+        for run in history(workspace, args.target):
             if args.json:
                 say_json(run_view(run, run.ledger))
             else:

@@ -53,8 +53,8 @@ def _after_writing(
     steps = [f"reparse {args.target} --dry-run", f"reparse {args.target}"]
     if is_paused:
         steps.append(f"resume {args.target}")
-    elif any("follow" in finding.path[2:3] for finding in diagnosis.findings):
-        steps[1] = f"run {args.target}"  # A reparse requests nothing, so it would not follow the links.
+    if diagnosis.needs_a_run(is_paused=is_paused):
+        steps[1] = f"run {args.target}"
     lines = [command(args, step) for step in steps]
     if args.env:
         lines.insert(1, deploy_command(args.project, args.env))

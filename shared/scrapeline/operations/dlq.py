@@ -1,6 +1,7 @@
 """Dead letters: listing, replaying and discarding them. All three go by jobs' rows, not by the queue."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -23,6 +24,7 @@ from scrapeline.runs.run import Run
 from scrapeline.stages.sweep import current_dead_letters, reconcile
 from scrapeline.targets import Target
 
+MOST_SURVEYED = 20_000
 _AT_ONCE = 100
 
 
@@ -31,9 +33,18 @@ class Selection:
     failures: Sequence[Failure] = ()
     ids: Sequence[str] = ()
     limit: int | None = None
+    cause: str | None = None
+    """As `cause_of` gives it."""
+    died_by: float | None = None
+    """Leaves out those that came after someone looked at the list."""
 
     def matches(self, job: Job) -> bool:
-        return (not self.failures or job.failure in self.failures) and (not self.ids or job.id in self.ids)
+        return (
+            (not self.failures or job.failure in self.failures)
+            and (not self.ids or job.id in self.ids)
+            and (self.cause is None or cause_of(job) == self.cause)
+            and (self.died_by is None or job.transitions[-1].at <= self.died_by)
+        )
 
     def __str__(self) -> str:
         return ", ".join((*self.failures, *self.ids)) or "all"
@@ -45,10 +56,26 @@ class Replay(NamedTuple):
     jobs: int
 
 
+class Survey(NamedTuple):
+    causes: Counter[tuple[Failure | None, str]]
+    """Of all the target's dead letters, or of the first `MOST_SURVEYED`."""
+    jobs: list[Job]
+    """Those of them that were selected."""
+
+
 def select(workspace: Workspace, name: str, selection: Selection) -> Iterator[Job]:
     latest = workspace.pipeline.states.get(workspace.known(name)).run
     dead = current_dead_letters(workspace.pipeline, name, latest) if latest else ()
     return islice(filter(selection.matches, dead), selection.limit)
+
+
+def survey(workspace: Workspace, name: str, selection: Selection) -> Survey:
+    found = Survey(Counter(), [])
+    for job in select(workspace, name, Selection(limit=MOST_SURVEYED)):
+        found.causes[job.failure, cause_of(job)] += 1
+        if selection.matches(job):
+            found.jobs.append(job)
+    return found
 
 
 def cause_of(job: Job) -> str:

@@ -23,6 +23,17 @@ from scrapeline.console.frame.board import TargetHealth
 from scrapeline.console.frame.pages import create_pages
 from scrapeline.console.frame.paging import Paged, paged
 from scrapeline.console.frame.routing import Screen
+from scrapeline.console.frame.templating import count
 from scrapeline.console.frame.visit import Visit
 
-__all__ = ["Paged", "Screen", "TargetHealth", "Visit", "create_pages", "paged", "target_url", "web_link"]
+__all__ = [
+    "Paged",
+    "Screen",
+    "TargetHealth",
+    "Visit",
+    "count",
+    "create_pages",
+    "paged",
+    "target_url",
+    "web_link",
+]

@@ -1,18 +1,23 @@
 """Each target's health, kept between requests, so that an open tab reads little more than the targets' states."""
 
+import logging
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from scrapeline.api import api_error
 from scrapeline.jobs.states import State
 from scrapeline.operations import datasets, health
 from scrapeline.operations.health import Diagnosis, Status
+from scrapeline.operations.runs import RunHandle
 from scrapeline.operations.workspace import Workspace
 from scrapeline.runs.ids import time_of
 from scrapeline.runs.target_state import TargetState
 from scrapeline.targets import TargetError
+
+_log = logging.getLogger(__name__)
 
 
 class Rhythm(NamedTuple):
@@ -47,7 +52,7 @@ class TargetHealth:
 
     @property
     def needs_someone(self) -> bool:
-        return bool(self.diagnoses or self.failed_deliveries)
+        return bool(self.diagnoses or self.failed_deliveries or self.status.state.held)
 
     @property
     def is_open(self) -> bool:
@@ -96,6 +101,7 @@ class Board:
         self._known: dict[str, TargetHealth] = {}
         self._read_at: dict[str | None, float] = {}
         """By target, and under None for all of them."""
+        self._runs: dict[str, RunHandle] = {}
         self._lock = threading.Lock()
 
     def all(self, *, is_poll: bool) -> list[TargetHealth]:
@@ -114,6 +120,11 @@ class Board:
                 self._update({self._workspace.known(name): self._workspace.pipeline.states.get(name)})
             return self._known[name]
 
+    def follow(self, run: RunHandle | None) -> None:
+        """Keeps a run that this console works on, so that an error which stops the work is shown."""
+        if run and not self._workspace.env:
+            self._runs[run.target] = run
+
     def forget(self, name: str) -> None:
         """Call it after an action, which may have changed jobs or deliveries and left the state as it was."""
         with self._lock:
@@ -126,15 +137,26 @@ class Board:
         workspace, now = self._workspace, self._workspace.pipeline.clock.now()
         outdated = [name for name, state in states.items() if not self._stands(name, state, now)]
         for status in health.status(workspace, outdated) if outdated else ():
-            has_receiver = workspace.env or (status.target and status.target.webhook)
-            waiting = datasets.deliveries(workspace, status.name) if has_receiver else ()
-            self._known[status.name] = TargetHealth(
-                status,
-                # The held run has a page for its findings.
-                health.diagnose(replace(status, findings=()), is_deployed=bool(workspace.env)),
-                sum(bool(delivery.error) for delivery in waiting),
-            )
+            waiting = datasets.deliveries(workspace, status.name) if status.state.events else ()
+            failed = sum(bool(delivery.error) for delivery in waiting)
+            # The held run has a page for its findings.
+            diagnoses = health.diagnose(replace(status, findings=()), is_deployed=bool(workspace.env))
+            if stopped := self._stopped(status):
+                others = (each for each in diagnoses if each.command != stopped.command)
+                status, diagnoses = replace(status, is_unattended=True), [stopped, *others]
+            self._known[status.name] = TargetHealth(status, diagnoses, failed)
         self._read_at |= dict.fromkeys(states, workspace.pipeline.clock.now())
+
+    def _stopped(self, status: Status) -> Diagnosis | None:
+        handle, run = self._runs.get(status.name), status.run
+        try:
+            if handle and run and run.is_open and run.id == handle.id:
+                handle.is_done()
+        except Exception as error:
+            if not (known := self._known.get(status.name)) or not known.status.is_unattended:
+                _log.error("The work on %s stopped.", status.name, exc_info=error)
+            return Diagnosis("work stopped", api_error(error).detail, f"run {status.name}")
+        return None
 
     def _stands(self, name: str, state: TargetState, now: float) -> bool:
         if (known := self._known.get(name)) is None or known.status.state != state:

@@ -16,6 +16,7 @@ from scrapeline.console.frame.board import Board
 from scrapeline.console.frame.routing import Screen, failure_page, visit_of
 from scrapeline.console.frame.sessions import BrowserSessions
 from scrapeline.console.frame.signing_in import account, door
+from scrapeline.console.frame.slow_answers import SlowAnswers
 from scrapeline.console.frame.templating import STATIC
 from scrapeline.console.frame.visit import ConsoleState
 from scrapeline.operations.workspace import Workspace
@@ -36,7 +37,7 @@ def create_pages(
         routes=[*routes, Mount("/static", _LastingFiles(directory=STATIC))],
         exception_handlers=dict.fromkeys((HTTPException, ApiError, Exception), _explain),
     )
-    app.state.console = ConsoleState(workspace, stop, BrowserSessions(token), Board(workspace))
+    app.state.console = ConsoleState(workspace, stop, BrowserSessions(token), Board(workspace), SlowAnswers())
     return app
 
 

@@ -52,6 +52,7 @@ def _environment() -> Environment:
         "line": one_line,
         "text": lambda text: printable(text.replace("\r\n", "\n")),
         "prose": _prose,
+        "path": lambda url: re.sub(r"^https?://[^/]+(?=/.)", "", url),
         "json": json_text.dumps,
         "words": lambda name: str(name).replace("_", " ").capitalize(),
         "grouped": "{:,}".format,

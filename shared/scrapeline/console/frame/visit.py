@@ -15,6 +15,7 @@ from starlette.responses import RedirectResponse, Response
 from scrapeline.console.frame.addresses import own_path, with_query
 from scrapeline.console.frame.board import Board, TargetHealth
 from scrapeline.console.frame.sessions import BrowserSession, BrowserSessions, Flash
+from scrapeline.console.frame.slow_answers import SlowAnswers
 from scrapeline.console.frame.templating import html_response, render
 from scrapeline.operations.workspace import Workspace
 
@@ -30,6 +31,7 @@ class ConsoleState:
     stop: threading.Event
     sessions: BrowserSessions
     board: Board
+    slow_answers: SlowAnswers
 
 
 @dataclass

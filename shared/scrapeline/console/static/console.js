@@ -23,7 +23,7 @@ function showTimes(root) {
     const moment = new Date(time.dateTime);
     const clock = moment.toLocaleTimeString("en-GB");
     const day = moment.toLocaleDateString("en-GB", { day: "numeric", month: "short", year: "numeric" });
-    const text = { ago: relative(moment), clock, moment: `${day}, ${clock}` }[time.dataset.as];
+    const text = { ago: relative(moment), clock, day, moment: `${day}, ${clock}` }[time.dataset.as];
     if (time.textContent !== text) time.textContent = text;
   }
 }
@@ -172,3 +172,6 @@ addEventListener("pageshow", () => {
 });
 setInterval(() => document.hidden || showTimes(document), 20000);
 enhance(document);
+for (const tab of all(".tabs [aria-current]")) {
+  tab.parentElement.scrollLeft = tab.offsetLeft - (tab.parentElement.clientWidth - tab.clientWidth) / 2;
+}

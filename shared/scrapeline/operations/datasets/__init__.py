@@ -3,6 +3,7 @@
 from scrapeline.operations.datasets.browsing import ChangeQuery, RecordQuery, Slice, browse, browse_changes
 from scrapeline.operations.datasets.export import Export
 from scrapeline.operations.datasets.history import History
+from scrapeline.operations.datasets.holds import hold_of
 from scrapeline.operations.datasets.publishing import (
     accept,
     deliveries,
@@ -25,6 +26,7 @@ __all__ = [
     "browse_changes",
     "deliveries",
     "find_record",
+    "hold_of",
     "judge_again",
     "record_history",
     "retry_deliveries",

@@ -40,6 +40,13 @@ class History:
     def current(self) -> str:
         return self.last_move.revision if self.last_move else ""
 
+    def earlier(self) -> Iterator[Event]:
+        """The datasets that a rollback can return to, newest first. Each is the event that first made it current."""
+        firsts = {event.revision: event for event in reversed(self._moves) if event.revision}
+        for event in sorted(firsts.values(), key=attrgetter("number"), reverse=True):
+            if event.revision != self.current and self.revisions.exists(event.revision):
+                yield event
+
     def as_of(self, when: str) -> str:
         """The revision for `when`: a revision, a run or a time.
 

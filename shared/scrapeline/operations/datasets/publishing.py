@@ -19,12 +19,22 @@ NO_DATASET = "none"
 
 
 def accept(
-    workspace: Workspace, name: str, reason: str, *, by: str, stop: threading.Event | None = None
+    workspace: Workspace,
+    name: str,
+    reason: str,
+    *,
+    by: str,
+    revision: str | None = None,
+    stop: threading.Event | None = None,
 ) -> Event | None:
-    """Makes the held revision current. None if nothing is held."""
+    """Makes the held revision current. None if nothing is held. Given `revision`, it accepts no other."""
     pipeline = workspace.pipeline
     if (held := pipeline.states.get(workspace.known(name)).held) is None:
         return None
+    if revision not in (None, held.revision):
+        raise Conflict(
+            f"Another revision of {name} has been held since, so nothing was accepted. Look at it first."
+        )
     manifest = Revisions(pipeline.backend.blobs, name).manifest(held.revision)
     event = event_of(manifest, EventKind.ACCEPTED, pipeline.clock.now(), by=by, reason=reason)
 
@@ -59,9 +69,13 @@ def rollback(
     reason: str,
     *,
     by: str,
+    instead_of: str | None = None,
     stop: threading.Event | None = None,
 ) -> Event:
-    """Makes an earlier revision current: by default, the one that the current one was made from."""
+    """Makes an earlier revision current: by default, the one that the current one was made from.
+
+    Given `instead_of`, it does so only while that revision is the current one.
+    """
     pipeline, history = workspace.pipeline, History(workspace, name)
     if not history.current:
         raise Conflict(f"{name} has no published dataset, so there is nothing to roll back.")
@@ -86,7 +100,7 @@ def rollback(
     can_return = history.revisions.exists(current.revision)
 
     def go_back(state: TargetState) -> None:
-        if state.dataset != current.revision:
+        if state.dataset != current.revision or instead_of not in (None, state.dataset):
             raise Conflict(f"{name} has just published again, so nothing was done. See `datasets {name}`.")
         held = state.held
         state.point_to(event)

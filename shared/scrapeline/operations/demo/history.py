@@ -48,7 +48,7 @@ def make_history(folder: Path, origin: str, showroom: Showroom, on_day: Callable
             showroom.day = day
             on_day(day)
             for name in (name for name in names if day in _DAYS[name]):
-                run = runs.start(workspace, name, by=workspace.default_actor())
+                run = runs.start(workspace, name, by="demo")
                 assert run, "a new project is not paused"
                 latest[name] = run
             # A browser and a failing webhook take seconds. Each runs once, so the days need not wait for it.

@@ -20,6 +20,10 @@ class RepairReport:
     unchecked: list[str] = field(default_factory=list)
     """What could not be looked at, and why."""
 
+    def needs_a_run(self, *, is_paused: bool) -> bool:
+        """Whether links are mended. A reparse requests nothing, so it follows them only for a paused run."""
+        return not is_paused and any("follow" in finding.path[2:3] for finding in self.findings)
+
 
 def diagnose(
     workspace: Workspace, target: Target, *, known_from: str | None = None, pages: int

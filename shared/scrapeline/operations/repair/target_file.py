@@ -2,6 +2,7 @@
 
 import codecs
 import difflib
+import hashlib
 import shutil
 import tempfile
 from pathlib import Path
@@ -22,6 +23,7 @@ class TargetFile:
         self._path = (project.root / self.name).resolve()
         self._definition = read_definition(project.root, name)[0]
         self._bytes = self._path.read_bytes()
+        self.digest = hashlib.sha256(self._bytes).hexdigest()
         self._encoding = encoding_of(self._bytes[:1024]).removesuffix("-sig")
         if self._encoding in ("utf-16", "utf-32"):
             self._encoding += "-le" if self._bytes.startswith(codecs.BOM_UTF16_LE) else "-be"

@@ -14,6 +14,7 @@ from scrapeline.operations.workspace import Workspace
 from scrapeline.runs.run import Run
 from scrapeline.runs.states import RunState
 from scrapeline.stages.sweep import current_dead_letters
+from scrapeline.targets import Target
 
 MOST_DEAD_LETTERS = 5000
 _CASES_SHOWN = 5
@@ -69,13 +70,9 @@ def _of_target(workspace: Workspace, found: Status, most_runs: int) -> TargetRep
     if found.run is None:
         return report
     every_run = pipeline.runs.history(name)
-    shown = _with_data_ages([run for run in every_run if run.state is not RunState.SKIPPED], found.now)[
-        -most_runs:
-    ]
-    report.points = [
-        Point(run, signals_of(pipeline, target, run, tally_of(pipeline, run)), age) for run, age in shown
-    ]
-    report.skipped_ticks = sum(run.state is RunState.SKIPPED and run.id > shown[0][0].id for run in every_run)
+    report.points = points_of(workspace, target, every_run, most_runs)
+    first = report.points[0].run.id
+    report.skipped_ticks = sum(run.state is RunState.SKIPPED and run.id > first for run in every_run)
     dead = Ledger()
     for job in islice(current_dead_letters(pipeline, name, found.run), MOST_DEAD_LETTERS):
         dead.add(job)
@@ -85,6 +82,16 @@ def _of_target(workspace: Workspace, found: Status, most_runs: int) -> TargetRep
         for case in islice(cases(workspace, name), _CASES_SHOWN)
     ]
     return report
+
+
+def points_of(workspace: Workspace, target: Target, runs: Sequence[Run], most: int) -> list[Point]:
+    """The figures of the last few of these runs, which are given oldest first."""
+    pipeline = workspace.pipeline
+    aged = _with_data_ages([run for run in runs if run.state is not RunState.SKIPPED], pipeline.clock.now())
+    return [
+        Point(run, signals_of(pipeline, target, run, tally_of(pipeline, run)), age)
+        for run, age in aged[-most:]
+    ]
 
 
 def _with_data_ages(runs: list[Run], now: float) -> list[tuple[Run, float | None]]:

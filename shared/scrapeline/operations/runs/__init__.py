@@ -11,6 +11,7 @@ from scrapeline.operations.runs.control import (
     start,
 )
 from scrapeline.operations.runs.handle import Progress, RunHandle
+from scrapeline.operations.runs.reading import history, jobs, tally
 from scrapeline.operations.runs.reopening import CaptureCheck, reopened
 from scrapeline.operations.runs.server import serve
 from scrapeline.operations.runs.standing import outcome_of
@@ -22,6 +23,8 @@ __all__ = [
     "RunHandle",
     "cancel",
     "get",
+    "history",
+    "jobs",
     "join",
     "outcome_of",
     "pause",
@@ -30,4 +33,5 @@ __all__ = [
     "resume",
     "serve",
     "start",
+    "tally",
 ]

@@ -85,13 +85,16 @@ def resume(workspace: Workspace, name: str, *, by: str) -> RunHandle | None:
     return RunHandle(workspace, run, target) if run else None
 
 
-def cancel(workspace: Workspace, name: str, *, by: str) -> RunHandle | None:
-    """Stops the open run's requests. It closes once each of its jobs is cancelled. None if no run is open."""
+def cancel(workspace: Workspace, name: str, *, by: str, only: str | None = None) -> RunHandle | None:
+    """Stops the open run's requests. It closes once each of its jobs is cancelled.
+
+    None if no run is open, or if `only` is given and is not the open one's id.
+    """
     from scrapeline.stages import sweep
 
     pipeline = workspace.pipeline
     run = pipeline.states.get(workspace.known(name)).run
-    if run is None or not run.is_open:
+    if run is None or not run.is_open or only not in (None, run.id):
         return None
     sweep.cancel(pipeline, run, "an operator asked for it")
     record_action(workspace, name, by, "cancel", run.id)
