@@ -39,7 +39,8 @@ def add_stacks(scope: Construct, project: Path, env: str, *, is_a_guess: bool = 
             if is_a_guess:
                 raise DeployError(f"{error} Name the project with -c project=DIR.") from None
             warnings["targetsNotCompared"] = str(error)
-    bundle = plan_bundle(folder, environment.targets, this_machine() if rehearsing else lambda_platform())
+    platform = this_machine() if rehearsing else lambda_platform()
+    bundle = plan_bundle(folder, environment.targets, platform, api=environment.settings.api)
 
     # While the pipeline uses the table and the bucket, CloudFormation then refuses to delete or replace them.
     scope.node.set_context("@aws-cdk/core:defaultCrossStackReferences", "strong")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scrapeline.backends.aws.names import Names
+from scrapeline.backends.aws.names import API_NAMES, Names
 from scrapeline.infra.settings import Settings
 from scrapeline.monitoring.costs import BATCH_SIZE, FEWEST_WORKERS, SMALL_FETCHER_MB, fetcher_mb
 from scrapeline.stages.sweep import RUNS_IN_ONE_SWEEP
@@ -39,11 +39,12 @@ class Environment:
         """The most Lambda instances that run at once.
 
         It counts the largest active targets' fetchers, the parsers, the scheduler, and the sweep with its
-        helpers.
+        helpers. Each function of the API counts as one, though nothing holds its callers to that.
         """
         fetchers = sorted(self.fetchers(target) * (1 + target.uses_high_priority) for target in self.targets)
         running = fetchers[-self.settings.active_targets :]
-        return sum(running) + self.settings.parsers + 2 + max(len(running) - RUNS_IN_ONE_SWEEP, 0)
+        api = len(API_NAMES) if self.settings.api else 0
+        return sum(running) + self.settings.parsers + 2 + api + max(len(running) - RUNS_IN_ONE_SWEEP, 0)
 
     @property
     def fetcher_mb(self) -> int:

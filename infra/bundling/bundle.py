@@ -11,6 +11,7 @@ from pathlib import Path
 from stdlib_list import stdlib_list
 
 import scrapeline
+from scrapeline.backends.aws.names import API
 from scrapeline.infra.bundling.bytecode import bytecode_for
 from scrapeline.infra.bundling.files import Files, digest_of, files_in, link_or_copy, size_of, write
 from scrapeline.infra.bundling.imports import imported_through, imports_in
@@ -94,13 +95,13 @@ class Bundle:
     functions: Mapping[str, FunctionCode]
 
 
-def plan_bundle(root: Path, targets: Sequence[Target], platform: Platform) -> Bundle:
+def plan_bundle(root: Path, targets: Sequence[Target], platform: Platform, *, api: bool = False) -> Bundle:
     """Lists each function's files and installs their packages.
 
     Any user's mistake fails here, so writing only copies.
     """
     own, project, requirements = _own_code(platform), project_files(root, targets), read_requirements(root)
-    pins = locked_packages(*requirements.extras)
+    pins = locked_packages(*requirements.extras, *(["console"] if api else []))
     locked = install_locked(pins, platform)
     required = install_requirements(requirements.text, root, pins, platform)
     if "scrapeline" in required.packages:
@@ -116,6 +117,8 @@ def plan_bundle(root: Path, targets: Sequence[Target], platform: Platform) -> Bu
     room = UNZIPPED_LIMIT - _ROOM_FOR_FOLDERS - size_of(project.all)
     functions = {}
     for name, runs_project in _runs_projects_python(targets).items():
+        if name == API and not api:
+            continue
         # zoneinfo reads tzdata where the system has no zones.
         first = {
             f"scrapeline.functions.{name}.handler",
@@ -142,6 +145,7 @@ def _runs_projects_python(targets: Sequence[Target]) -> dict[str, bool]:
         "parser": bool(parsed),
         "retry": False,  # It hands an unfinished seeding back to the scheduler.
         "publisher": False,
+        API: bool(parsed),  # It parses captures again, to reproduce a record or to try a reparse.
     }
 
 

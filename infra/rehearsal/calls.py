@@ -14,9 +14,10 @@ from scrapeline.errors import ScrapelineError
 ACCOUNT = "123456789012"
 REGION = "us-east-1"
 
-_CREDENTIAL = re.compile(r"Credential=(?P<key>[^/]+)/\d+/(?P<region>[^/]+)/(?P<service>[^/]+)/")
+CREDENTIAL = re.compile(r"Credential=(?P<key>[^/]+)/\d+/(?P<region>[^/]+)/(?P<service>[^/]+)/")
 _LAMBDA_INVOKE = re.compile(r"/2015-03-31/functions/(?P<name>[^/]+)/invocations")
 _LAMBDA_SETTINGS = re.compile(r"GET /2015-03-31/functions/(?P<name>[^/]+)/configuration")
+_LAMBDA_URL = re.compile(r"GET /2021-10-31/functions/(?P<name>[^/]+)/url")
 _S3_OBJECT_OPERATIONS = {
     "GET": "GetObject",
     "HEAD": "HeadObject",
@@ -69,7 +70,7 @@ class Refusal(ScrapelineError):
 def read_call(request: Request) -> Call:
     """Identifies a request's API call. It reads the body only of JSON calls, Invoke and DeleteObjects."""
     unknown = f"{request.method} {request.path}"
-    signed = _CREDENTIAL.search(request.headers.get("Authorization", ""))
+    signed = CREDENTIAL.search(request.headers.get("Authorization", ""))
     if not signed:
         return Call("", unknown, {})
     service = signed["service"]
@@ -90,6 +91,8 @@ def read_call(request: Request) -> Call:
         }
     elif service == "lambda" and (settings := _LAMBDA_SETTINGS.fullmatch(unknown)):
         operation, parameters = "GetFunctionConfiguration", {"FunctionName": settings["name"]}
+    elif service == "lambda" and (url := _LAMBDA_URL.fullmatch(unknown)):
+        operation, parameters = "GetFunctionUrlConfig", {"FunctionName": url["name"]}
     elif operation == "ListEventSourceMappings":
         parameters = {"Function": request.args.get("FunctionName")}  # A filter, and no resource to authorize.
     trace_header = request.headers.get("X-Amzn-Trace-Id")

@@ -1,6 +1,7 @@
 """Puts the parts together: moto, the templates' resources, and the functions with what triggers them."""
 
 import json
+import logging
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ from scrapeline.infra.rehearsal.account import answer_for_account
 from scrapeline.infra.rehearsal.assembly import Assembly, name_in
 from scrapeline.infra.rehearsal.calls import Call, Refusal
 from scrapeline.infra.rehearsal.function_process import InvocationError
+from scrapeline.infra.rehearsal.function_urls import serve_url
 from scrapeline.infra.rehearsal.functions import Function, aws_variables
 from scrapeline.infra.rehearsal.iam import policies_by_access_key
 from scrapeline.infra.rehearsal.lineage import MessageLineages, lineage_of
@@ -24,6 +26,8 @@ from scrapeline.infra.rehearsal.preflight import check_deployable
 from scrapeline.infra.rehearsal.resources import create_resources
 from scrapeline.infra.rehearsal.schedules import run_schedule
 from scrapeline.infra.rehearsal.services import Service
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -49,6 +53,11 @@ def rehearse(
             cleanup.callback(function.close)
             gateway.functions[function.name] = function
         create_resources(assembly, session, os.environ)
+        for url in assembly.of_type("AWS::Lambda::Url"):
+            name, auth_type = name_in(url.properties["TargetFunctionArn"]), url.properties["AuthType"]
+            address = cleanup.enter_context(serve_url(gateway.functions[name], auth_type, gateway.policies))
+            gateway.urls[name] = {"FunctionUrl": address, "AuthType": auth_type}
+            log.info("%s is at %s", name, address)
         gateway.services = services = [
             cleanup.enter_context(closing(Service(resource, assembly, python, endpoint, session)))
             for resource in assembly.of_type("AWS::ECS::Service")
@@ -70,14 +79,17 @@ class _Gateway:
         self.services: list[Service] = []
         self.lineages = MessageLineages()
         self._assembly = assembly
-        self._policies = policies_by_access_key(assembly)
+        self.urls: dict[str, dict[str, str]] = {}
+        self.policies = policies_by_access_key(assembly)
 
     def intercept(self, call: Call) -> Response | None:
-        if policy := self._policies.get(call.access_key):
+        if policy := self.policies.get(call.access_key):
             policy.check(call)
         self.lineages.note(call)
         if (call.service, call.operation) == ("lambda", "Invoke"):
             return self._invoke(call)
+        if call.operation == "GetFunctionUrlConfig":
+            return Response(json.dumps(self.urls[call.parameters["FunctionName"]]))
         return answer_for_account(call, self._assembly, self.services)
 
     def _invoke(self, call: Call) -> Response:

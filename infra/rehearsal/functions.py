@@ -41,7 +41,7 @@ class Function:
     def __init__(
         self, resource: Resource, assembly: Assembly, *, python: Path, endpoint: str, session: Session
     ) -> None:
-        self.name = resource.name
+        self.name, self.arn = resource.name, resource.arn
         self._resource, self._python = resource, python
         self._opt = TemporaryDirectory(prefix="opt-")
         unpack_layers(resource, assembly, Path(self._opt.name))
@@ -64,7 +64,7 @@ class Function:
             raise InvocationError("RecursiveInvocationException")
         invocation = {
             "id": str(uuid4()),
-            "arn": self._resource.arn,
+            "arn": self.arn,
             "event": event,
             "trace_header": trace_header(lineage),
         }

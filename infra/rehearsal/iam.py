@@ -1,9 +1,9 @@
 """Checks each call against its caller's IAM policy. moto's own enforcement denies calls that AWS allows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 from moto.s3.models import s3_backends
@@ -14,9 +14,15 @@ from scrapeline.infra.stacks.permissions import Grant
 
 OPERATOR_KEY = "operator"
 """The access key that has the operator's policy. A function's key is its name, and so is a task's."""
+_KEYS_OF_POLICIES = {"Operator": OPERATOR_KEY, "ApiCaller": "caller", "SubmitApiCaller": "submitter"}
+"""The access key that has each managed policy, by the start of the policy's logical id."""
+
+RequestContext = Mapping[str, Sequence[str]]
+"""The values of IAM's condition keys."""
 
 _CALLED_ONLY_BY_AWS = ("ec2:", "kms:")
 """AWS makes these calls on a role's behalf, and the mock does not."""
+_PARTS_OF_STATEMENT = {"Sid", "Effect", "Action", "Resource", "Condition"}
 _ACTION_OF = {
     "ChangeMessageVisibilityBatch": "ChangeMessageVisibility",
     "DeleteMessageBatch": "DeleteMessage",
@@ -39,24 +45,28 @@ class Policy:
     holder: str
     grants: frozenset[tuple[str, str]]
     """Patterns of an action and a resource."""
+    conditional: tuple[Grant, ...] = ()
 
     @classmethod
-    def of(cls, holder: str, grants: Iterable[Grant]) -> "Policy":
-        return cls(
-            holder, frozenset(pair for grant in grants for pair in product(grant.actions, grant.resources))
+    def of(cls, holder: str, grants: Sequence[Grant]) -> "Policy":
+        plain = frozenset(_pairs(grant for grant in grants if not grant.condition))
+        return cls(holder, plain, tuple(grant for grant in grants if grant.condition))
+
+    def allows(self, action: str, resource: str, context: RequestContext | None = None) -> bool:
+        met = _pairs(grant for grant in self.conditional if _holds(grant, context or {}))
+        return any(
+            fnmatchcase(action, does) and fnmatchcase(resource, to) for does, to in chain(self.grants, met)
         )
 
-    def allows(self, action: str, resource: str) -> bool:
-        return any(fnmatchcase(action, does) and fnmatchcase(resource, to) for does, to in self.grants)
-
-    def require(self, action: str, resource: str) -> None:
-        if not self.allows(action, resource):
+    def require(self, action: str, resource: str, context: RequestContext | None = None) -> None:
+        if not self.allows(action, resource, context):
             code = "AccessDenied" if action.startswith(("s3:", "sqs:")) else "AccessDeniedException"
-            raise Refusal(code, f"{self.holder} is not authorized to perform: {action} on {resource}", 403)
+            said = f"{self.holder} is not authorized to perform: {action} on {resource}"
+            raise Refusal(code, f"{said} with {context}" if context and self.conditional else said, 403)
 
     def check(self, call: Call) -> None:
         for action, resource in _needs(call):
-            self.require(f"{call.service}:{action}", resource)
+            self.require(f"{call.service}:{action}", resource, _context_of(call))
         if call.operation in ("GetObject", "HeadObject") and not _object_exists(call):
             self.require("s3:ListBucket", f"arn:aws:s3:::{call.parameters['Bucket']}")
 
@@ -74,9 +84,14 @@ def role_policy(assembly: Assembly, role_arn: str) -> Policy:
 def policies_by_access_key(assembly: Assembly) -> dict[str, Policy]:
     functions = assembly.of_type("AWS::Lambda::Function")
     tasks = assembly.of_type("AWS::ECS::TaskDefinition")
-    operator = [policy.properties for policy in assembly.of_type("AWS::IAM::ManagedPolicy")]
+    managed = {
+        key: _policy(f"the {key}", [policy.properties])
+        for start, key in _KEYS_OF_POLICIES.items()
+        for policy in assembly.of_type("AWS::IAM::ManagedPolicy")
+        if policy.id.startswith(start)
+    }
     return {
-        OPERATOR_KEY: _policy("the operator", operator),
+        **managed,
         **{function.name: role_policy(assembly, function.properties["Role"]) for function in functions},
         **{task.name: role_policy(assembly, task.properties["TaskRoleArn"]) for task in tasks},
     }
@@ -89,10 +104,34 @@ def _policy(holder: str, policies: Iterable[dict[str, Any]]) -> Policy:
             actions = _listed(statement["Action"])
             if all(action.startswith(_CALLED_ONLY_BY_AWS) for action in actions):
                 continue
-            if statement["Effect"] != "Allow" or statement.keys() - {"Sid", "Effect", "Action", "Resource"}:
+            if statement["Effect"] != "Allow" or statement.keys() - _PARTS_OF_STATEMENT:
                 raise NotImplementedError(f"The rehearsal evaluates plain Allow statements, not {statement}")
-            grants.append(Grant(actions, _listed(statement["Resource"])))
+            grants.append(Grant(actions, _listed(statement["Resource"]), statement.get("Condition")))
     return Policy.of(holder, grants)
+
+
+def _pairs(grants: Iterable[Grant]) -> Iterator[tuple[str, str]]:
+    return (pair for grant in grants for pair in product(grant.actions, grant.resources))
+
+
+def _holds(grant: Grant, context: RequestContext) -> bool:
+    """It is stricter than IAM, for which `ForAllValues` holds of a key that the request lacks."""
+    for operator, wanted in (grant.condition or {}).items():
+        if operator not in ("Bool", "StringEquals", "ForAllValues:StringLike"):
+            raise NotImplementedError(f"The rehearsal does not evaluate {operator}")
+        fits = fnmatchcase if operator.endswith("Like") else str.__eq__
+        for key, patterns in wanted.items():
+            values = context.get(key)
+            if not values or not all(
+                any(fits(value, each) for each in _listed(patterns)) for value in values
+            ):
+                return False
+    return True
+
+
+def _context_of(call: Call) -> RequestContext:
+    item = call.parameters.get("Item") or call.parameters.get("Key") if call.service == "dynamodb" else None
+    return {"dynamodb:LeadingKeys": [item["pk"]["S"]]} if item and "pk" in item else {}
 
 
 def _listed(value: str | list[str]) -> list[str]:

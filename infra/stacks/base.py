@@ -53,7 +53,7 @@ class EnvironmentStack(cdk.Stack):
 
     def statements(self, grants: Iterable[Grant]) -> list[iam.PolicyStatement]:
         """A role's policy: the grants, and the use of the key, though only through the services that encrypt."""
-        granted = [iam.PolicyStatement(actions=actions, resources=resources) for actions, resources in grants]
+        granted = list(map(statement_of, grants))
         if self._key_arn is None:
             return granted
         services = [f"{service}.{self.region}.amazonaws.com" for service in _ENCRYPTING_SERVICES]
@@ -68,6 +68,10 @@ class EnvironmentStack(cdk.Stack):
         cdk.Validations.of(self).acknowledge(
             cdk.Acknowledgment(id="CloudFormation-Validate::F0001", reason="An empty stack is not deployed.")
         )
+
+
+def statement_of(grant: Grant) -> iam.PolicyStatement:
+    return iam.PolicyStatement(actions=grant.actions, resources=grant.resources, conditions=grant.condition)
 
 
 def stack_of(scope: Construct) -> EnvironmentStack:

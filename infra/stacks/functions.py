@@ -24,11 +24,12 @@ from scrapeline.monitoring.costs import PARSER_MB, PUBLISHER_MB, SMALL_FETCHER_M
 @dataclass(frozen=True)
 class FunctionSpec:
     name: str
-    """Also its folder in `functions/`."""
     timeout_seconds: int
     memory_mb: int
     loops: bool
     """Whether its messages lead back to it. Lambda would stop such a chain, and so a pagination, at 16."""
+    folder: str | None = None
+    """In `functions/`. By default it is the name."""
 
 
 # The end of the jobs that it has seeded prompts a sweep, which calls it again while there is more to seed.
@@ -80,7 +81,7 @@ def add_function(
     permissions: Sequence[Grant],
 ) -> lambda_.Function:
     parts = Construct(scope, spec.name.title())
-    name = environment.names.function(spec.name)
+    name, folder = environment.names.function(spec.name), spec.folder or spec.name
     log_group = logs.CfnLogGroup(
         parts,
         "Logs",
@@ -94,8 +95,8 @@ def add_function(
         parts,
         "Function",
         function_name=name,
-        handler=f"scrapeline.functions.{spec.name}.handler.handle",
-        code=function_code(bundle.functions[spec.name]),
+        handler=f"scrapeline.functions.{folder}.handler.handle",
+        code=function_code(bundle.functions[folder]),
         layers=layers,
         runtime=lambda_.Runtime(f"python{LAMBDA_PYTHON}", lambda_.RuntimeFamily.PYTHON),
         architecture=lambda_.Architecture.ARM_64,

@@ -3,10 +3,11 @@
 It is plain data, with no CDK, so that the tests can hold each stage to its role.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from scrapeline.backends.aws.names import (
+    API_NAMES,
     CAPTURES_PREFIX,
     FILES_PREFIX,
     FUNCTION_NAMES,
@@ -17,6 +18,8 @@ from scrapeline.backends.aws.names import (
 from scrapeline.backends.aws.table import INDEX
 from scrapeline.infra.arns import Arns
 from scrapeline.storage.revisions import DATASETS_PREFIX
+from scrapeline.storage.runs import OPEN_SUBMISSIONS
+from scrapeline.storage.submission_keys import SUBMISSION_KEYS
 from scrapeline.targets import Target
 
 MOST_NAMED_SECRETS = 40
@@ -25,11 +28,15 @@ MOST_NAMED_SECRETS = 40
 # What Lambda checks a role for before it creates a mapping.
 _CONSUME = "sqs:ReceiveMessage sqs:DeleteMessage sqs:GetQueueAttributes"
 _REWRITE = "s3:GetObject s3:PutObject s3:DeleteObject"
+_WORKERS = (*FUNCTION_NAMES, RENDER)
+_PREFIXES = (CAPTURES_PREFIX, RECORDS_PREFIX, FILES_PREFIX, DATASETS_PREFIX)
 
 
 class Grant(NamedTuple):
     actions: list[str]
     resources: list[str]
+    condition: Mapping[str, Mapping[str, str | list[str]]] | None = None
+    """As IAM writes it: by operator, and then by key."""
 
 
 class Permissions:
@@ -114,7 +121,8 @@ class Permissions:
                 self._dead_queues,
                 self._parse_dead_queue,
             ),
-            *self._consult_datasets(),
+            _allow("s3:GetObject", self._objects(DATASETS_PREFIX)),  # It logs figures from a run's manifest.
+            _see_missing_objects(self._bucket),
             *map(self._invoke, ("scheduler", "retry", "publisher")),
         ]
 
@@ -130,43 +138,84 @@ class Permissions:
             self._read_secrets(),
         ]
 
-    def operator(self, assets: str, project: Sequence[str]) -> list[Grant]:
+    def operator(self, assets: str, project: Sequence[str], *, api: bool = False) -> list[Grant]:
         """The permissions for `scrapeline --env`. Only `forget` needs to rewrite and delete objects.
 
         `project` has the keys of the deployed project in the bucket whose ARN is `assets`.
         """
-        prefixes = (CAPTURES_PREFIX, RECORDS_PREFIX, FILES_PREFIX, DATASETS_PREFIX)
         return [
             *self.retry(),
-            _allow("ssm:GetParameter", self._arns.parameter(self._names.deployment_parameter)),
+            self._read_deployment(),
             _allow("s3:GetObject", *(f"{assets}/{key}" for key in project)),
             _see_missing_objects(assets),
             _allow("lambda:GetAccountSettings scheduler:ListSchedules servicequotas:GetServiceQuota", "*"),
-            _allow(_REWRITE, *map(self._objects, prefixes)),
+            _allow(_REWRITE, *map(self._objects, _PREFIXES)),
             _allow(
                 "ssm:GetParameter ssm:PutParameter ssm:AddTagsToResource",
                 self._arns.parameter(self._names.secret_parameter("*")),
             ),
             *self._on_call(),
+            *(self._examine_api() if api else ()),
         ]
+
+    def api(self) -> list[Grant]:
+        """The operator's, less what no route does: setting secrets, the runbook's steps, and most of `doctor`."""
+        return [
+            *self.retry(),
+            self._read_deployment(),
+            self._read_secrets(),
+            _allow(_REWRITE, *map(self._objects, _PREFIXES)),
+            *self._examine_functions(),
+            _allow("logs:FilterLogEvents", *self._log_groups(*_WORKERS, *API_NAMES)),
+            _allow("lambda:ListEventSourceMappings scheduler:ListSchedules", "*"),
+        ]
+
+    def submit_api(self) -> list[Grant]:
+        """It reads all data but secrets, and writes only the kinds of item that make up a submission.
+
+        A job's key is a hash, so IAM cannot tell a submission's jobs from a run's.
+        """
+        written = ["job#*", "cohort#*", OPEN_SUBMISSIONS.name, f"{SUBMISSION_KEYS.name}#*"]
+        return [
+            self._read_deployment(),
+            _allow("dynamodb:GetItem dynamodb:BatchGetItem", self._table),
+            self._query_waiting_rows(),
+            self._write_only("dynamodb:PutItem", written),
+            self._write_only(
+                "dynamodb:UpdateItem", ["tally#*@*Z-*"]
+            ),  # Only a submission's id goes on after the Z.
+            _allow("s3:GetObject", *map(self._objects, _PREFIXES)),
+            _see_missing_objects(self._bucket),
+            _allow("sqs:SendMessage", *self._request_queues),
+            self._invoke("retry"),
+        ]
+
+    def api_caller(self, function: str) -> list[Grant]:
+        """A URL needs both actions. Without its condition, the second would let a caller forge the event."""
+        arn = self._arns.function(self._names.function(function))
+        return [
+            Grant(
+                ["lambda:InvokeFunctionUrl"],
+                [arn],
+                {"StringEquals": {"lambda:FunctionUrlAuthType": "AWS_IAM"}},
+            ),
+            Grant(["lambda:InvokeFunction"], [arn], {"Bool": {"lambda:InvokedViaFunctionUrl": "true"}}),
+        ]
+
+    def _write_only(self, action: str, partitions: list[str]) -> Grant:
+        return Grant(
+            [action], [self._table], {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": partitions}}
+        )
+
+    def _read_deployment(self) -> Grant:
+        return _allow("ssm:GetParameter", self._arns.parameter(self._names.deployment_parameter))
 
     def _on_call(self) -> list[Grant]:
         """For `logs`, for the checks behind `doctor` and `status`, and for the runbook's steps."""
-        arns, names, service = self._arns, self._names, self._names.render_service
-        functions = [arns.function(names.function(name)) for name in FUNCTION_NAMES]
-        groups = [f"log-group:{names.log_group(source)}:*" for source in (*FUNCTION_NAMES, RENDER)]
-        # ECS authorizes ListTasks against a cluster's container instances, even on Fargate.
-        of_ecs = (f"service/{service}/{service}", f"task/{service}/*", f"container-instance/{service}/*")
+        arns, names = self._arns, self._names
         return [
-            _allow("lambda:InvokeFunction lambda:GetFunctionConfiguration", *functions),
-            _allow(
-                "logs:FilterLogEvents logs:StartQuery logs:GetQueryResults",
-                *(arns.of("logs", group) for group in groups),
-            ),
-            _allow(
-                "ecs:DescribeServices ecs:DescribeTasks ecs:ListTasks",
-                *(arns.of("ecs", resource) for resource in of_ecs),
-            ),
+            *self._examine_functions(),
+            _allow("logs:FilterLogEvents logs:StartQuery logs:GetQueryResults", *self._log_groups(*_WORKERS)),
             _allow(
                 "sqs:GetQueueUrl sqs:GetQueueAttributes sqs:ReceiveMessage sqs:PurgeQueue",
                 arns.queue(names.failed_starts_queue),
@@ -175,6 +224,31 @@ class Permissions:
                 "lambda:ListEventSourceMappings logs:DescribeLogGroups logs:DescribeQueryDefinitions", "*"
             ),
         ]
+
+    def _examine_functions(self) -> list[Grant]:
+        arns, names, service = self._arns, self._names, self._names.render_service
+        functions = [arns.function(names.function(name)) for name in FUNCTION_NAMES]
+        # ECS authorizes ListTasks against a cluster's container instances, even on Fargate.
+        of_ecs = (f"service/{service}/{service}", f"task/{service}/*", f"container-instance/{service}/*")
+        return [
+            _allow("lambda:InvokeFunction lambda:GetFunctionConfiguration", *functions),
+            _allow(
+                "ecs:DescribeServices ecs:DescribeTasks ecs:ListTasks",
+                *(arns.of("ecs", resource) for resource in of_ecs),
+            ),
+        ]
+
+    def _examine_api(self) -> list[Grant]:
+        """Without invoking it, which would let an operator act in another's name."""
+        functions = (self._arns.function(self._names.function(name)) for name in API_NAMES)
+        return [
+            _allow("lambda:GetFunctionConfiguration lambda:GetFunctionUrlConfig", *functions),
+            _allow("logs:FilterLogEvents", *self._log_groups(*API_NAMES)),
+        ]
+
+    def _log_groups(self, *sources: str) -> list[str]:
+        groups = map(self._names.log_group, sources)
+        return [self._arns.of("logs", f"log-group:{group}:*") for group in groups]
 
     def _invoke(self, function: str) -> Grant:
         return _allow("lambda:InvokeFunction", self._arns.function(self._names.function(function)))

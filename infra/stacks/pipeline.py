@@ -17,6 +17,7 @@ from scrapeline.functions.metrics import namespace_of
 from scrapeline.infra.bundling.bundle import Bundle
 from scrapeline.infra.environment import Environment
 from scrapeline.infra.stacks.alarms import Alarms
+from scrapeline.infra.stacks.api import add_api
 from scrapeline.infra.stacks.base import EnvironmentStack
 from scrapeline.infra.stacks.dashboard import Dashboard
 from scrapeline.infra.stacks.data import DataStack
@@ -92,13 +93,17 @@ class PipelineStack(EnvironmentStack):
         Dashboard(self, environment)
         save_queries(self, environment)
 
+        self.api = add_api(self, function, permissions) if environment.settings.api else None
+
         self._describe_deployment(project)
         operator = iam.ManagedPolicy(
             self,
             "Operator",
             description=f"Lets its holder run scrapeline --env {names.env}",
             statements=self.statements(
-                permissions.operator(project.bucket.bucket_arn, list(project.keys.values()))
+                permissions.operator(
+                    project.bucket.bucket_arn, list(project.keys.values()), api=environment.settings.api
+                )
             ),
         )
         CfnOutput(self, "OperatorPolicy", value=operator.managed_policy_arn)
@@ -123,6 +128,7 @@ class PipelineStack(EnvironmentStack):
             "active_targets": settings.active_targets,
             "retention_days": settings.retention_days,
             "schedules_armed": settings.arm_schedules,
+            "api": settings.api,
             "kms_key": settings.kms_key,
             "tags": settings.tags,
             "needs": {

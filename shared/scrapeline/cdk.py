@@ -13,6 +13,7 @@ from aws_cdk.aws_sns import ITopic  # noqa: E402
 from constructs import Construct  # noqa: E402
 
 from scrapeline.infra.deployment import add_stacks  # noqa: E402
+from scrapeline.infra.stacks.api import ApiUrls  # noqa: E402
 
 __all__ = ["ScrapelineDeployment"]
 
@@ -37,6 +38,11 @@ class ScrapelineDeployment(Construct):
     def table(self) -> ITable:
         """Holds the jobs, the runs and their records."""
         return self._stacks.data.table
+
+    @property
+    def api(self) -> ApiUrls | None:
+        """With `api = true`: `full` and `submit`, each with its `url` and the `policy` for its callers."""
+        return self._stacks.pipeline.api
 
     @property
     def topic(self) -> ITopic:

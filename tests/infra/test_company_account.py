@@ -22,6 +22,7 @@ TAGS = {"team": "data", "acme:cost centre": "Zürich/4711"}
 SUBNETS, GROUPS = ["subnet-0123456789abcdef0", "subnet-0a1b2c3d"], ["sg-0123456789abcdef0"]
 SETTINGS = f"""
 region = "us-east-1"
+api = true
 render_cdp_secret = "vendor"
 vpc = "vpc-0123456789abcdef0"
 subnets = {SUBNETS}
@@ -70,6 +71,9 @@ def test_the_linters_find_only_that_lambda_needs_every_network_interface(made):
         *ACCEPTED_BY_CDK_NAG,
         r"IAM5\[Resource::\*\] .*/(Scheduler|Fetcher|Publisher)/Role/.*",
         r"IAM5\[Action::kms:(GenerateDataKey|ReEncrypt)\*\] .*",  # As AWS's own examples have them.
+        # As in the operator's policy: listings name no resource, and that is how IAM names one log group.
+        r"IAM5\[Resource::(\*|.*:log-group:.*scrapeline-prod-[\w-]+:\*)\] .*/Api/Role/.*",
+        r"IAM5\[Resource::.*:log-group:.*scrapeline-prod-submit-api:\*\] .*/Operator/Resource",
     ]
     findings = json.loads((made / "findings.json").read_text())
     assert [found for found in findings if not any(re.fullmatch(each, found) for each in accepted)] == []
@@ -85,7 +89,8 @@ def test_turning_them_on_replaces_no_table_bucket_queue_or_log_group(prod, compa
             for name in schema_of(r.type).get(kind, ())
         }
 
-    assert fixed(company) == fixed(prod) != {}
+    assert fixed(prod)
+    assert fixed(prod).items() <= fixed(company).items()
 
 
 def test_everything_that_takes_tags_has_them_and_tasks_inherit_them(made, company):
@@ -139,7 +144,9 @@ def test_all_that_stores_is_under_the_key_and_secret_set_is_told_of_it(company):
 
 
 def test_every_role_and_the_operator_may_use_the_key_through_each_service(company):
-    (operator,) = company.of_type("AWS::IAM::ManagedPolicy")
+    (operator,) = (
+        each for each in company.of_type("AWS::IAM::ManagedPolicy") if each.id.startswith("Operator")
+    )
     document = operator.properties["PolicyDocument"]
     held = [document["Statement"], *(statements(company, role) for role in company.of_type("AWS::IAM::Role"))]
     services = {f"{name}.us-east-1.amazonaws.com" for name in ("dynamodb", "logs", "s3", "sqs", "ssm")}

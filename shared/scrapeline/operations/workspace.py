@@ -41,6 +41,9 @@ DEPLOY_CHECK_EVERY = 5.0
 
 
 class Workspace(ABC):
+    is_operator = True
+    """False where it may only submit and read, and so can neither see secrets nor examine the deployment."""
+
     def __init__(self, pipeline: Pipeline, env: str | None) -> None:
         self._pipeline, self.env = pipeline, env
 
@@ -202,7 +205,8 @@ class LocalWorkspace(Workspace):
 class DeployedWorkspace(Workspace):
     """Nothing on AWS can see this process die, so its leases run out by themselves."""
 
-    def __init__(self, deployment: "Deployment") -> None:
+    def __init__(self, deployment: "Deployment", *, is_operator: bool = True) -> None:
+        self.is_operator = is_operator
         self._deployment, self._checked_at = deployment, time.monotonic()
         self._lock = threading.Lock()
         super().__init__(_pipeline_of(deployment), deployment.resources.env)

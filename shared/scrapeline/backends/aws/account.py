@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from botocore.exceptions import ClientError, ReadTimeoutError
 
 from scrapeline.backends.aws.clients import Clients, error_code, explained
-from scrapeline.backends.aws.names import Names
+from scrapeline.backends.aws.names import API_NAMES, Names
 from scrapeline.ports import StoreError
 
 _FARGATE_VCPUS, _FARGATE_SPOT_VCPUS = "L-3032A538", "L-36FBB829"
@@ -20,6 +20,11 @@ class QueueTrigger(NamedTuple):
 
     id: str
     is_off: bool
+
+
+class DeployedUrl(NamedTuple):
+    url: str
+    auth_type: str
 
 
 class Account:
@@ -68,6 +73,15 @@ class Account:
                 FunctionName=self._names.function(function)
             )
         return datetime.fromisoformat(found["LastModified"]).timestamp()
+
+    def api_urls(self) -> dict[str, DeployedUrl]:
+        """By the names of the API's functions."""
+        with explained():
+            found = {
+                name: self._clients.functions.get_function_url_config(FunctionName=self._names.function(name))
+                for name in API_NAMES
+            }
+        return {name: DeployedUrl(each["FunctionUrl"], each["AuthType"]) for name, each in found.items()}
 
     def error_from(self, function: str, event: object) -> str | None:
         """Calls a function, and waits for it. Returns the error that it ended with, or why Lambda cannot run it."""

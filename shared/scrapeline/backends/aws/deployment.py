@@ -37,36 +37,23 @@ class Needs(NamedTuple):
 class Deployment:
     """One deploy of an environment. Its project is a copy of the deployed one, in a temporary folder."""
 
-    def __init__(self, clients: Clients, env: str, description: str) -> None:
+    def __init__(self, clients: Clients, env: str, description: str, folder: Path | None = None) -> None:
+        """With `folder`, the project is there already, as it is in a function."""
         self._clients, self._description = clients, description
         described = json.loads(description) | {"env": env}
         if described["format"] > FORMAT:
             raise NewerFormat(f"The environment {env!r}", described["format"])
-        location = described["project"]
-        assets = S3Blobs(clients, location["bucket"])
-        try:
-            archive = assets.read(location["key"])
-            data = assets.read(location["data_key"]) if "data_key" in location else None
-        except MissingBlob:
-            raise StoreError(
-                f"The deployed targets of {env!r} have left CDK's asset bucket. Deploy again."
-            ) from None
         self.resources = Resources(
             **{field.name: described[field.name] for field in fields(Resources) if field.name in described}
         )
-        folder = Path(tempfile.mkdtemp(prefix="scrapeline-"))
-        self.project = Project(folder / PROJECT_FOLDER)
-        # The folder lasts as long as the project, which a call may still be using after a newer deploy.
-        self.close = weakref.finalize(self.project, shutil.rmtree, folder, ignore_errors=True)
-        zipfile.ZipFile(io.BytesIO(archive)).extractall(self.project.root)
-        if data:
-            zipfile.ZipFile(io.BytesIO(data)).extractall(folder)
-        (self.project.root / "targets").mkdir(parents=True, exist_ok=True)
+        self._folder = folder
+        self.project = Project(folder) if folder else self._download(env, described["project"])
+        self.has_api: bool = described.get("api", False)
         self.names, self.needs = Names(env), Needs(**described.get("needs", {}))
         self.version: str | None = described.get("version")
         """The `code_version` that deployed it. The first release did not say."""
         self.account = Account(clients, self.names, self.resources.queue_url_base)
-        self.logs, self.caller = Logs(clients, self.names), clients.caller
+        self.logs, self.caller = Logs(clients, self.names, has_api=self.has_api), clients.caller
         store = AwsStore(clients, self.resources, self.project)
         self.backend, self.invoke = store.backend, store.invoke
         self.set_secret = partial(
@@ -75,13 +62,36 @@ class Deployment:
             tags=described.get("tags"),
         )
 
+    def _download(self, env: str, location: dict[str, str]) -> Project:
+        assets = S3Blobs(self._clients, location["bucket"])
+        try:
+            archive = assets.read(location["key"])
+            data = assets.read(location["data_key"]) if "data_key" in location else None
+        except MissingBlob:
+            raise StoreError(
+                f"The deployed targets of {env!r} have left CDK's asset bucket. Deploy again."
+            ) from None
+        folder = Path(tempfile.mkdtemp(prefix="scrapeline-"))
+        project = Project(folder / PROJECT_FOLDER)
+        # The folder lasts as long as the project, which a call may still be using after a newer deploy.
+        self._remove_copy = weakref.finalize(project, shutil.rmtree, folder, ignore_errors=True)
+        zipfile.ZipFile(io.BytesIO(archive)).extractall(project.root)
+        if data:
+            zipfile.ZipFile(io.BytesIO(data)).extractall(folder)
+        (project.root / "targets").mkdir(parents=True, exist_ok=True)
+        return project
+
+    def close(self) -> None:
+        if self._folder is None:
+            self._remove_copy()
+
     def latest(self) -> "Deployment":
         """Itself, unless the environment has been deployed again."""
         description = _describe(self._clients, self.names.env)
         return (
             self
             if description == self._description
-            else Deployment(self._clients, self.names.env, description)
+            else Deployment(self._clients, self.names.env, description, self._folder)
         )
 
 
@@ -95,6 +105,11 @@ def connect(env: str) -> Iterator[Deployment]:
     clients = Clients()
     with closing(Deployment(clients, env, _describe(clients, env))) as deployment:
         yield deployment
+
+
+def from_inside(clients: Clients, env: str, folder: Path) -> Deployment:
+    """For one of the environment's own functions, whose layers hold the project."""
+    return Deployment(clients, env, _describe(clients, env), folder)
 
 
 def _describe(clients: Clients, env: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from botocore.exceptions import ClientError
 
 from scrapeline.backends.aws.clients import Clients, error_code, explained
-from scrapeline.backends.aws.names import FUNCTION_NAMES, RENDER, Names
+from scrapeline.backends.aws.names import API_NAMES, FUNCTION_NAMES, RENDER, Names
 from scrapeline.monitoring.log_lines import ERROR, INFO, LogLine
 
 _FAILURE_TERMS = ("ERROR", "Status: timeout", "Status: error")
@@ -28,10 +28,9 @@ METRICS = "metrics"
 
 
 class Logs:
-    sources = (*FUNCTION_NAMES, RENDER)
-
-    def __init__(self, clients: Clients, names: Names) -> None:
+    def __init__(self, clients: Clients, names: Names, *, has_api: bool = False) -> None:
         self._clients, self._names = clients, names
+        self.sources = (*FUNCTION_NAMES, RENDER, *(API_NAMES if has_api else ()))
 
     def read(self, source: str, since: float, *, all_of: Sequence[str] = ()) -> Iterator[LogLine]:
         """The source's lines since then, oldest first, without those that only carry metrics.

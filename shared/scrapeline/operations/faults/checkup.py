@@ -54,6 +54,8 @@ def check_up(workspace: Workspace) -> Checkup:
     pipeline, deployment = workspace.pipeline, workspace.deployment
     if deployment is None:
         return Checkup()
+    if not workspace.is_operator:
+        return Checkup(gaps=["The functions were not checked. That takes an operator."])
     period = pipeline.clock.now() // CHECK_EVERY
     return pipeline.cache.get("checkup", period, lambda: _Examination(pipeline, deployment).run())
 

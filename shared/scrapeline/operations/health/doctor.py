@@ -13,6 +13,7 @@ from scrapeline.operations.faults import check_up
 from scrapeline.operations.figures import size
 from scrapeline.operations.health.damage import damage_to
 from scrapeline.operations.preflight import check_browser, unfit_secrets
+from scrapeline.operations.text import one_line
 from scrapeline.operations.workspace import DeployedWorkspace, open_deployment, open_workspace, state_folder
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.ports import MissingPermission, Secrets, StoreError, UnknownEnvironment
@@ -20,6 +21,7 @@ from scrapeline.renderer.errors import RendererSetupError
 from scrapeline.storage.target_states import TARGET_STATES
 from scrapeline.targets import Project, Target, TargetError
 from scrapeline.targets.prices import PRICES_FILE, load_prices
+from scrapeline.targets.units import HOUR
 from scrapeline.version import code_version
 
 if TYPE_CHECKING:
@@ -88,6 +90,7 @@ def _examine_deployed(folder: Path, env: str) -> Iterator[DoctorFinding]:
             "schedules": lambda: _schedules(deployment, targets),
             "failed starts": lambda: _failed_starts(deployment),
             "functions": lambda: _functions(workspace),
+            "api": lambda: _api(deployment, workspace.pipeline.clock.now()),
         }
         for check, findings in checks.items():
             try:
@@ -160,6 +163,24 @@ def _functions(workspace: DeployedWorkspace) -> Iterator[DoctorFinding]:
         yield DoctorFinding(
             "functions", Severity.OK, "Each starts and is switched on, and none keeps failing."
         )
+
+
+def _api(deployment: "Deployment", now: float) -> Iterator[DoctorFinding]:
+    """An operator may not invoke these functions, so their logs must tell whether they work."""
+    for name, (url, auth_type) in deployment.account.api_urls().items() if deployment.has_api else ():
+        since = max(now - HOUR, deployment.account.deployed_at(name))
+        if auth_type != "AWS_IAM":
+            detail = (
+                f"{url} has the auth type {auth_type}, so it refuses all. Set it back to AWS_IAM in Lambda."
+            )
+            yield DoctorFinding("api", Severity.PROBLEM, detail)
+        elif error := next(deployment.logs.failures(name, since), None):
+            detail = f"The {name} function has failed in the last hour: {one_line(error.message, 300)}"
+            yield DoctorFinding("api", Severity.WARNING, f"{detail}. `logs` has more.")
+        else:
+            yield DoctorFinding(
+                "api", Severity.OK, f"The {name} function is at {url}, and has logged no error lately."
+            )
 
 
 def _failed_starts(deployment: "Deployment") -> Iterator[DoctorFinding]:

@@ -20,7 +20,8 @@ def ready_target(workspace: Workspace, name: str) -> Target:
     from scrapeline.fetch.credentials import Credentials
 
     target = workspace.target(name)
-    Credentials(target, workspace.pipeline.backend.secrets)
+    if workspace.is_operator:
+        Credentials(target, workspace.pipeline.backend.secrets)
     if target.limits.cost:
         load_prices(workspace.pipeline.project.root)
     return target
