@@ -28,6 +28,11 @@ def require_console() -> None:
         raise MissingExtra(f"The console needs an extra. Install it with: {install_command('console')}")
 
 
+def require_extra(extra: str, module: str, feature: str) -> None:
+    if not find_spec(module):
+        raise MissingExtra(f"{feature} needs an extra. Install it with: {install_command(extra)}")
+
+
 def install_command(extra: str) -> str:
     """It names the place that this copy came from, since a package index may give that name to another project."""
     requirement = f"scrapeline[{extra}]"

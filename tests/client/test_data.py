@@ -81,6 +81,9 @@ def test_a_table_and_a_file_are_those_of_export(client, workspace, tmp_path):
         assert client.export("plants", file := tmp_path / f"out.{format.upper()}") == 3
         assert file.read_bytes() == workspace("export", "plants", "--format", format).raw
     assert client.table("plants").equals(pq.read_table(file))
+    assert client.table("plants", fields=("price", "code")).column_names == ["price", "code"]
+    client.export("plants", file := tmp_path / "out.csv", fields=["code"], raw=True)
+    assert sorted(file.read_text().split()) == ["0", "1", "2", "code"]
     for name, cause in (("out.txt", "names no format"), ("none/out.csv", "no folder")):
         with pytest.raises(scrapeline.InputError, match=cause):
             client.export("plants", tmp_path / name)

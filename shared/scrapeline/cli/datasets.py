@@ -9,7 +9,7 @@ from scrapeline.cli.ledger import describe_dataset
 from scrapeline.cli.output import command, listed, note, say, say_json, shown_change
 from scrapeline.datasets.rows import iso
 from scrapeline.extract import json_text
-from scrapeline.operations.datasets import Export, History
+from scrapeline.operations.datasets import BINARY_FORMATS, Export, Format, History, field_names
 from scrapeline.operations.errors import UsageError
 from scrapeline.operations.text import json_line, one_line
 from scrapeline.operations.views import dataset_views
@@ -20,21 +20,22 @@ from scrapeline.runs.events import EventKind
 class _Terminal:
     """CSV has no escapes of its own, so on a terminal it gets ours."""
 
-    def write(self, row: str) -> None:
-        say(row.rstrip("\r\n"))
+    def write(self, row: bytes) -> None:
+        say(row.decode().rstrip("\r\n"))
 
 
 def export(args: argparse.Namespace) -> int:
-    if args.format == "parquet" and sys.stdout.isatty():
-        raise UsageError(f"Parquet is not for a terminal. Add: > {args.target}.parquet")
-    out = _Terminal() if sys.stdout.isatty() else sys.stdout
+    format: Format = args.format or ("csv" if args.raw else "jsonl")
+    if format in BINARY_FORMATS and sys.stdout.isatty():
+        raise UsageError(f"That format is not for a terminal. Add: > {args.target}.{format}")
+    out = _Terminal() if sys.stdout.isatty() else sys.stdout.buffer
+    fields = field_names(",".join(args.fields)) if args.fields else None
     with open_workspace(args.project, args.env) as workspace:
         records = Export(workspace, args.target, page=args.page, live=args.live, as_of=args.as_of)
-        if args.format == "parquet":
-            written = records.parquet(sys.stdout.buffer)
-        else:
-            written = records.csv(out) if args.format == "csv" else records.jsonl(out)
+        written, notes = records.write(out, format, fields=fields, raw=args.raw)
         state = workspace.pipeline.states.get(args.target)
+    for text in notes:
+        note(one_line(text))
     if state.held and not (args.live or args.as_of):
         note(
             f"Run {state.held.run} is held, and is not in this. To see why: {command(args, f'datasets {args.target}')}"

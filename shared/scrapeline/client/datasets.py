@@ -1,15 +1,15 @@
 """Reading a target's data, and choosing which dataset is current."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from scrapeline.client.arguments import Name, Seconds, Text, When, as_text
+from scrapeline.client.arguments import Name, Seconds, Text, Texts, When, as_text
 from scrapeline.client.connection import Methods, public
 from scrapeline.client.results import RunResult, result_after
 from scrapeline.extract import json_text
 from scrapeline.operations import datasets
-from scrapeline.operations.datasets import Export, History
+from scrapeline.operations.datasets import Export, Format, History
 from scrapeline.operations.forget import forget
 from scrapeline.operations.views import (
     ChangeView,
@@ -36,10 +36,18 @@ class DatasetMethods(Methods):
 
     @public
     def table(
-        self, target: Name, *, page: Name | None = None, live: bool = False, as_of: When | None = None
+        self,
+        target: Name,
+        *,
+        fields: Texts | None = None,
+        page: Name | None = None,
+        live: bool = False,
+        as_of: When | None = None,
     ) -> Any:
         """The records as a `pyarrow.Table`, typed as a Parquet export is. It needs the `parquet` extra."""
-        return Export(self._workspace, target, page=page, live=live, as_of=as_text(as_of)).table()
+        return Export(self._workspace, target, page=page, live=live, as_of=as_text(as_of)).table(
+            fields=_listed(fields)
+        )
 
     @public
     def export(
@@ -47,7 +55,9 @@ class DatasetMethods(Methods):
         target: Name,
         file: Path | str,
         *,
-        format: Literal["jsonl", "csv", "parquet"] | None = None,
+        format: Format | None = None,
+        fields: Texts | None = None,
+        raw: bool = False,
         page: Name | None = None,
         live: bool = False,
         as_of: When | None = None,
@@ -57,7 +67,7 @@ class DatasetMethods(Methods):
         Without `format`, the file's suffix names it.
         """
         records = Export(self._workspace, target, page=page, live=live, as_of=as_text(as_of))
-        return records.save(Path(file).expanduser(), format)
+        return records.save(Path(file).expanduser(), format, fields=_listed(fields), raw=raw).records
 
     @public
     def changes(
@@ -100,3 +110,7 @@ class DatasetMethods(Methods):
         """Erases one record for good."""
         forgotten = forget(self._workspace, id, by=self._by, reason=reason, dry_run=dry_run)
         return erasure_view(forgotten, erased=not dry_run)
+
+
+def _listed(fields: Iterable[str] | None) -> list[str] | None:
+    return None if fields is None else list(fields)

@@ -43,6 +43,8 @@ class ColumnType:
     """Of a list."""
     members: "dict[str, ColumnType]" = field(default_factory=dict)
     """Of a struct or a file."""
+    scale: int = SCALE
+    """Of a decimal. Only one that is inferred from values has another."""
 
 
 Columns = dict[str, ColumnType]
@@ -117,7 +119,7 @@ def fitted(column: ColumnType, value: Any, place: str) -> Any:
         case "bool", bool():
             return value
         case (("int" | "float" | "decimal"), int() | Decimal()) if not isinstance(value, bool):
-            if (number := _number(column.kind, value)) is not None:
+            if (number := _number(column, value)) is not None:
                 return number
         case (("date" | "datetime" | "naive_datetime"), str()):
             if moment := _READERS[column.kind](value):
@@ -135,19 +137,19 @@ def fitted(column: ColumnType, value: Any, place: str) -> Any:
     raise Misfit(place, value, _NAMES[column.kind], column.kind)
 
 
-def _number(kind: Kind, value: int | Decimal) -> int | float | Decimal | None:
-    if kind == "int":
+def _number(column: ColumnType, value: int | Decimal) -> int | float | Decimal | None:
+    if column.kind == "int":
         return int(value) if -(2**63) <= value < 2**63 and value == int(value) else None
     exact = Decimal(value)
-    if kind == "float":
+    if column.kind == "float":
         return double if exact in (Decimal(repr(double := float(exact))), double) else None
     if not exact:
         return Decimal(0)
     sign, digits, exponent = exact.as_tuple()
-    if exact.adjusted() >= PRECISION - SCALE:
+    if exact.adjusted() >= PRECISION - column.scale:
         return None
-    if (excess := -int(exponent) - SCALE) > 0:
-        return None if any(digits[-excess:]) else Decimal((sign, digits[:-excess], -SCALE))
+    if (excess := -int(exponent) - column.scale) > 0:
+        return None if any(digits[-excess:]) else Decimal((sign, digits[:-excess], -column.scale))
     return exact
 
 

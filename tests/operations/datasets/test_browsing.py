@@ -64,11 +64,11 @@ def everything(workspace, query, **how):
 def test_the_pages_add_up_to_the_export_and_stay_on_their_dataset(rig):
     rig.target(pages=UNGATED)
     workspace = publish(rig, range(8))
-    Export(workspace, "plants").jsonl(exported := io.StringIO())
+    Export(workspace, "plants").write(exported := io.BytesIO(), "jsonl")
     first = browse(workspace, "plants", RecordQuery(), limit=3)
     publish(rig, range(9), name=lambda code: f"Plant {code + (code == 1)}")
     rest = browse(workspace, "plants", RecordQuery(), cursor=first.next)
-    assert first.lines + rest.lines == exported.getvalue().splitlines()
+    assert first.lines + rest.lines == exported.getvalue().decode().splitlines()
     assert (rest.revision, rest.total, rest.offset, rest.next) == (first.revision, 8, 3, None)
     assert {str(record["price"])[-3:] for record in rest.records} == {".20"}
 

@@ -4,7 +4,9 @@ import csv
 import io
 import json
 
+import pyarrow.parquet as pq
 import pytest
+from python_calamine import CalamineWorkbook
 
 from tests.support.nursery import PAGE_TYPES, grow, plant
 from tests.support.site import Answer
@@ -35,6 +37,37 @@ def test_csv_keeps_digits_and_defuses_formulas(workspace, site):
     assert (rows["0"]["price"], rows["0"]["_meta.url"]) == ("-4.50", f"{site.url}/plants/0")
     assert list(rows["0"])[:5] == ["code", "name", "price", "note", "_meta.id"]
     assert '"price": -4.50' in workspace("export", "plants").out
+    assert [table(workspace, "--raw")[str(code)]["note"] for code in range(5)] == notes[:5]
+    assert workspace("export", "plants", "--raw").out.startswith("code,name,")
+    assert "for CSV" in workspace("export", "plants", "--raw", "--format", "jsonl", expect=2).err
+
+
+def test_fields_chooses_the_columns_of_every_format(workspace, site):
+    grow(site, 1)
+    workspace.target()
+    workspace.run()
+
+    def exported(format, fields=" name, _meta.url ,code"):
+        return workspace("export", "plants", "--format", format, "--fields", fields)
+
+    wanted = [("name", "Plant 0"), ("_meta.url", f"{site.url}/plants/0"), ("code", 0)]
+    sheet = CalamineWorkbook.from_filelike(io.BytesIO(exported("xlsx").raw)).get_sheet_by_index(0)
+    assert list(exported("jsonl").rows[0].items()) == wanted
+    assert list(pq.read_table(io.BytesIO(exported("parquet").raw)).to_pylist()[0].items()) == wanted
+    assert list(zip(*sheet.to_python(), strict=True)) == wanted
+    assert exported("csv").out == f"name,_meta.url,code\r\nPlant 0,{site.url}/plants/0,0\r\n"
+    assert exported("jsonl", "_meta").rows == [{"_meta": workspace.records()[0]["_meta"]}]
+    assert exported("csv", "_meta,code").out.startswith("_meta.id,_meta.page,")
+    for fields, cause in {
+        "prise": 'did you mean "price"',
+        "_meta.ulr": 'did you mean "_meta.url"',
+        "code,code": "named twice",
+        "_meta,_meta.url": "_meta includes it",
+        "code,": "is empty",
+        "": "is empty",
+    }.items():
+        refused = workspace("export", "plants", "--format", "csv", "--fields", fields, expect=2)
+        assert (refused.out, cause in refused.err) == ("", True)
 
 
 def test_a_json_api_gives_many_records_a_page_with_lists_as_json_in_csv(workspace, site):

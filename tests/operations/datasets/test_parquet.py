@@ -8,11 +8,12 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 
+from scrapeline.datasets.columns import columns_of_fields
 from scrapeline.extract import json_text
-from scrapeline.operations.datasets.parquet import write_parquet
+from scrapeline.operations.datasets.formats import write_export
+from scrapeline.operations.errors import UsageError
 from scrapeline.targets import Field
-
-META = {"id": "2030-01-01", "fetched_at": "2030-01-01T12:00:00.250Z"}
+from tests.support.tables import table_of
 
 
 def field(type="text", **more):
@@ -21,11 +22,13 @@ def field(type="text", **more):
 
 @pytest.fixture
 def export(tmp_path):
-    def write(records, declared=None):
+    def write(records, *pages, **declared):
         """Returns the types that DuckDB sees, and the rows, on which both readers must agree."""
         path = tmp_path / "out.parquet"
         with path.open("wb") as out:
-            count = write_parquet(lambda: (r | {"_meta": META} for r in records), declared or {}, out)
+            count = write_export(
+                table_of(records, *map(columns_of_fields, pages), **declared), out, "parquet"
+            ).records
         rows = pq.read_table(path).to_pylist()
         with duckdb.connect() as database:
             table = database.read_parquet(str(path))
@@ -89,28 +92,62 @@ def test_lone_surrogates_and_deep_nesting_are_written(export):
 
 def test_declared_types_hold_even_without_rows(export):
     offers = Field(css="li", many=True, fields={"fee": field("price"), "ends": field("date")})
-    types, _ = export([], {"n": [field("int"), field("decimal")], "offers": [offers], "link": [field("url")]})
+    types, _ = export(
+        [], {"n": field("int"), "offers": offers}, {"n": field("decimal"), "link": field("url")}
+    )
     assert list(types) == ["n", "offers", "link", "_meta"]
-    assert types["n"] == "DECIMAL(38,0)"
-    assert types["offers"] == "STRUCT(fee DECIMAL(38,2), ends DATE)[]"
+    assert types["n"] == "DECIMAL(38,18)"
+    assert types["offers"] == "STRUCT(fee DECIMAL(38,18), ends DATE)[]"
 
 
-def test_declared_text_stays_text_and_older_values_are_not_lost(export):
-    declared = {"code": [field()], "stock": [field("int")]}
-    _, [row] = export([{"code": "2030-01-31", "stock": "a few"}], declared)
+def test_declared_types_are_the_same_whatever_the_values(export):
+    fields = {
+        "fee": field("price"),
+        "sizes": field("int", many=True),
+        "scan": field("file"),
+        "maker": Field(fields={"since": field("date")}),
+        "seen": field("datetime"),
+    }
+    scan = {"url": "http://a/", "location": None, "sha256": None, "size": 3, "content_type": None}
+    full = {
+        "fee": Decimal("0.125"),
+        "sizes": [1],
+        "scan": scan,
+        "maker": {"since": "2030-01-31"},
+        "seen": None,
+    }
+    days = ([], [dict.fromkeys(fields) | {"sizes": []}], [full], [full | {"fee": 3}])
+    first, *others = (export(records, fields)[0] for records in days)
+    assert others == [first] * 3
+    assert (first["sizes"], first["maker"]) == ("BIGINT[]", "STRUCT(since DATE)")
+    assert export([full], fields)[1][0]["fee"] == Decimal("0.125")
+
+
+def test_a_value_that_does_not_fit_is_refused_and_nothing_is_written():
+    records = [{"fee": 1}, {"fee": Decimal("1e-19")}]
+    with pytest.raises(
+        UsageError, match=r"record 2030-01-02, fee is 0\.0+1, .* 18 after it\. Make the field text"
+    ):
+        write_export(
+            table_of(records, columns_of_fields({"fee": field("price")})), out := io.BytesIO(), "parquet"
+        )
+    assert out.getvalue() == b""
+
+
+def test_a_dataset_with_no_types_of_its_own_loses_no_value_to_the_targets(export):
+    declared = {"code": field(), "stock": field("int")}
+    _, [row] = export([{"code": "2030-01-31", "stock": "a few"}], declared, is_binding=False)
     assert (row["code"], row["stock"], row["_meta"]["id"]) == ("2030-01-31", "a few", "2030-01-01")
     assert row["_meta"]["fetched_at"] == datetime(2030, 1, 1, 12, 0, 0, 250_000, tzinfo=UTC)
 
 
 def test_a_large_export_goes_through_a_pipe_in_row_groups():
-    def rows():
-        return ({"n": n, "body": "x" * 100_000, "_meta": META} for n in range(200))
-
+    table = table_of([{"n": n, "body": "x" * 100_000} for n in range(200)])
     reading, writing = os.pipe()
     with os.fdopen(reading, "rb") as source, ThreadPoolExecutor() as pool:
         content = pool.submit(source.read)
         with os.fdopen(writing, "wb") as out:
-            assert write_parquet(rows, {}, out) == 200
+            assert write_export(table, out, "parquet").records == 200
             assert not out.closed
         file = pq.ParquetFile(io.BytesIO(content.result()))
     assert file.num_row_groups > 1

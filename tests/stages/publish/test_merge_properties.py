@@ -127,8 +127,8 @@ def test_csv_reads_back_as_the_records_and_no_text_runs_as_a_formula(local_rig, 
     written = {(record := a_record(*each)).id: (record, each[1]) for each in enumerate(all_values)}
     local_rig.backend.records.put([record for record, _ in written.values()])
     with open_workspace(local_rig.folder) as workspace:
-        Export(workspace, "plants", live=True).csv(out := io.StringIO(newline=""))
-    header, *rows = csv.reader(io.StringIO(out.getvalue(), newline=""))
+        Export(workspace, "plants", live=True).write(out := io.BytesIO(), "csv")
+    header, *rows = csv.reader(io.StringIO(out.getvalue().decode(), newline=""))
     names = list(dict.fromkeys(name for id in sorted(written) for name in written[id][1]))
     assert header[: len(names) + 1] == [*map(cell, names), "_meta.id"]
     assert [row[len(names)] for row in rows] == sorted(written)

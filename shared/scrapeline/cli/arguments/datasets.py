@@ -22,8 +22,15 @@ def define(add: AddParser) -> None:
         "export books --format csv",
     )
     export.add_argument("--page", metavar="TYPE", help="only this page type's records")
+    export.add_argument("--format", choices=("jsonl", "csv", "parquet", "xlsx"), help="default: jsonl")
     export.add_argument(
-        "--format", choices=("jsonl", "csv", "parquet"), default="jsonl", help="default: jsonl"
+        "--fields",
+        action="append",
+        metavar="A,B",
+        help="only these columns, in this order; name _meta, or a part such as _meta.url, to have it",
+    )
+    export.add_argument(
+        "--raw", action="store_true", help="CSV for programs: no ' before text that looks like a formula"
     )
     source = export.add_mutually_exclusive_group()
     source.add_argument("--live", action="store_true", help="the newest valid records, published or not")

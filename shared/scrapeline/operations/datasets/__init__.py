@@ -2,6 +2,7 @@
 
 from scrapeline.operations.datasets.browsing import ChangeQuery, RecordQuery, Slice, browse, browse_changes
 from scrapeline.operations.datasets.export import Export
+from scrapeline.operations.datasets.formats import BINARY_FORMATS, FORMATS, Format, field_names
 from scrapeline.operations.datasets.history import History
 from scrapeline.operations.datasets.holds import hold_of
 from scrapeline.operations.datasets.publishing import (
@@ -14,8 +15,11 @@ from scrapeline.operations.datasets.publishing import (
 from scrapeline.operations.datasets.versions import FoundRecord, RecordHistory, find_record, record_history
 
 __all__ = [
+    "BINARY_FORMATS",
+    "FORMATS",
     "ChangeQuery",
     "Export",
+    "Format",
     "FoundRecord",
     "History",
     "RecordHistory",
@@ -25,6 +29,7 @@ __all__ = [
     "browse",
     "browse_changes",
     "deliveries",
+    "field_names",
     "find_record",
     "hold_of",
     "judge_again",

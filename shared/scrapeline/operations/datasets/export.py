@@ -1,43 +1,38 @@
-"""A target's records as JSON Lines, CSV or Parquet, streamed."""
+"""A target's records, streamed or written as a file."""
 
-import csv
 import io
 import tempfile
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Any, BinaryIO, Protocol
+from typing import Any
 
-from scrapeline.datasets.rows import META_FIELDS, Row
-from scrapeline.extract import json_text
-from scrapeline.extras import install_command
+from scrapeline.datasets.rows import Row
+from scrapeline.operations.datasets.formats import (
+    FORMATS,
+    Declared,
+    Exported,
+    Format,
+    Output,
+    RecordTable,
+    write_export,
+)
 from scrapeline.operations.datasets.history import History
 from scrapeline.operations.errors import UsageError
-from scrapeline.operations.text import json_line
 from scrapeline.operations.workspace import Workspace
 from scrapeline.pipeline.batches import chunks
 from scrapeline.stages.publish import files_folder, relocated, rows_of
-from scrapeline.storage.revisions import Revisions
-from scrapeline.targets import Field, Target, TargetError
+from scrapeline.storage.columns import dataset_columns
+from scrapeline.storage.revisions import DamagedRevision, Revisions
+from scrapeline.targets import Target, TargetError
 from scrapeline.targets.errors import suggest
 
-FORMATS = ("jsonl", "csv", "parquet")
 _AT_ONCE = 100
-# Spreadsheets also take the full-width forms as the start of a formula.
-_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
-
-
-class Output(Protocol):
-    def write(self, text: str, /) -> object:
-        """Called once for each row."""
 
 
 class Export:
-    """The published records; those of an earlier dataset; or, if `live`, the newest valid ones.
-
-    Each method returns how many it wrote.
-    """
+    """The published records; those of an earlier dataset; or, if `live`, the newest valid ones."""
 
     def __init__(
         self,
@@ -62,10 +57,6 @@ class Export:
         pages = self._target.pages if self._target else {}
         if page and pages and page not in pages and next(self.rows(), None) is None:
             raise UsageError(f"--page: {name} has no page type {page!r}; {suggest(page, list(pages))}")
-        self._declared: dict[str, list[Field]] = {}
-        for kind in (kind for kind in pages if page in (None, kind)):
-            for field, spec in pages[kind].fields.items():
-                self._declared.setdefault(field, []).append(spec)
 
     def rows(self, *, after: str = "") -> Iterator[Row]:
         """In order of id."""
@@ -86,64 +77,67 @@ class Export:
         elif self._revision:
             yield from Revisions(self._backend.blobs, self._name).rows(self._revision, after=after)
 
-    def jsonl(self, out: Output) -> int:
-        count = 0
-        for row in self.rows():
-            out.write(json_line(row.line) + "\n")
-            count += 1
-        return count
+    def write(
+        self, out: Output, format: Format, *, fields: Sequence[str] | None = None, raw: bool = False
+    ) -> Exported:
+        """`fields` names the columns, and `raw` leaves text in CSV as it is."""
+        with self._steady_rows(must_copy=self._live and format != "jsonl") as rows:
+            return write_export(RecordTable(rows, self._declared(), fields), out, format, raw=raw)
 
-    def csv(self, out: Output) -> int:
-        # The header comes first, and older records may have other fields, so read twice rather than buffer.
-        columns = dict.fromkeys(self._declared)
-        for row in self.rows():
-            columns.update(dict.fromkeys(json_text.loads(row.values)))
-        writer, count = csv.writer(out), 0
-        writer.writerow(_cell(name) for name in (*columns, *(f"_meta.{name}" for name in META_FIELDS)))
-        for row in self.rows():
-            values = json_text.loads(row.values)
-            writer.writerow(map(_cell, (*map(values.get, columns), *map(row.meta.get, META_FIELDS))))
-            count += 1
-        return count
-
-    def parquet(self, out: BinaryIO) -> int:
-        try:
-            from scrapeline.operations.datasets.parquet import write_parquet
-        except ImportError:
-            raise UsageError(
-                f"Parquet needs an extra. Install it with: {install_command('parquet')}"
-            ) from None
-        return write_parquet(lambda: (json_text.loads(row.line) for row in self.rows()), self._declared, out)
-
-    def table(self) -> Any:
-        """A `pyarrow.Table`. It is read from a Parquet export, so that the two have the same types."""
-        self.parquet(file := io.BytesIO())
+    def table(self, *, fields: Sequence[str] | None = None) -> Any:
+        """A `pyarrow.RecordTable`. It is read from a Parquet export, so that the two have the same types."""
+        self.write(file := io.BytesIO(), "parquet", fields=fields)
         return import_module("pyarrow.parquet").read_table(file)
 
-    def save(self, file: Path, format: str | None = None) -> int:
+    def save(
+        self,
+        file: Path,
+        format: Format | None = None,
+        *,
+        fields: Sequence[str] | None = None,
+        raw: bool = False,
+    ) -> Exported:
         """Replaces the file once the export is whole. Without a format, its suffix names one."""
-        if (format := format or file.suffix.lower()[1:]) not in FORMATS:
+        if not (
+            format := format or next((each for each in FORMATS if file.suffix.lower() == f".{each}"), None)
+        ):
             raise UsageError(
                 f"{file.name} names no format. End it with one of these, or give one: {', '.join(FORMATS)}."
             )
         if not file.parent.is_dir():
             raise UsageError(f"{file} cannot be written, since there is no folder {file.parent}.")
         with tempfile.TemporaryDirectory(dir=file.parent, prefix=".") as folder:
-            draft = Path(folder) / "draft"
-            if format == "parquet":
-                with draft.open("wb") as binary:
-                    count = self.parquet(binary)
-            else:
-                with draft.open("w", encoding="utf-8", newline="") as text:
-                    count = self.csv(text) if format == "csv" else self.jsonl(text)
+            with (draft := Path(folder) / "draft").open("wb") as out:
+                written = self.write(out, format, fields=fields, raw=raw)
             draft.replace(file)
-        return count
+        return written
 
+    @contextmanager
+    def _steady_rows(self, *, must_copy: bool) -> Iterator[Callable[[], Iterator[Row]]]:
+        """A table is read once for its columns and again for its values, and live records change meanwhile."""
+        if not must_copy:
+            yield self.rows
+            return
+        with tempfile.TemporaryFile() as copy:
+            copy.writelines(f"{row.line}\n".encode() for row in self.rows())
 
-def _cell(value: object) -> str:
-    if value is None:
-        return ""
-    if not isinstance(value, str):
-        return json_text.dumps(value)
-    runs_as_formula = value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r"))
-    return "'" + value if runs_as_formula else value
+            def read() -> Iterator[Row]:
+                copy.seek(0)
+                return (Row.from_line(line[:-1].decode()) for line in copy)
+
+            yield read
+
+    def _declared(self) -> Declared:
+        target, revisions = self._target, Revisions(self._backend.blobs, self._name)
+        manifest = None
+        # Live records do not depend on the dataset, and are a way to the data when that is damaged.
+        with suppress(*([DamagedRevision] if self._live else [])):
+            manifest = revisions.manifest(self._revision) if self._revision else None
+        own = manifest if manifest and manifest.columns and not (self._live and target) else None
+        pages = dataset_columns(self._backend.documents, target, own)
+        return Declared(
+            {page: columns for page, columns in pages.items() if self._page in (None, page)},
+            own.versions if own else {page: target.parser_version(page) for page in pages if target},
+            manifest.columns if manifest else {},
+            is_binding=self._live or own is not None,
+        )
