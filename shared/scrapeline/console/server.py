@@ -7,7 +7,7 @@ import secrets
 import socket
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -15,6 +15,7 @@ import uvicorn
 
 from scrapeline.console.app import create_app
 from scrapeline.operations.errors import Unavailable, UsageError
+from scrapeline.operations.evidence import Marker
 from scrapeline.operations.workspace import Workspace
 
 TOKEN_VARIABLE = "SCRAPELINE_TOKEN"
@@ -46,12 +47,12 @@ def serve_console(
     """Serves until the block is left. Without a token it makes one. `hosts` are further names that it answers to."""
     token = secrets.token_urlsafe(32) if token is None else _checked(token)
     stop = threading.Event()
-    with _listen(host, port) as listener:
+    with _listen(host, port) as listener, closing(Marker(workspace)) as marker:
         bound, port = listener.getsockname()[:2]
         address = ipaddress.ip_address(bound)
         name = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
         config = uvicorn.Config(
-            create_app(workspace, token, hosts=[f"{name}:{port}", *hosts], stop=stop),
+            create_app(workspace, token, hosts=[f"{name}:{port}", *hosts], stop=stop, marker=marker),
             log_config=None,
             access_log=False,  # It would hold the link's token.
             server_header=False,

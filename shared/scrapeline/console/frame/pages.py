@@ -19,6 +19,7 @@ from scrapeline.console.frame.signing_in import account, door
 from scrapeline.console.frame.slow_answers import SlowAnswers
 from scrapeline.console.frame.templating import STATIC
 from scrapeline.console.frame.visit import ConsoleState
+from scrapeline.operations.evidence import Marker
 from scrapeline.operations.workspace import Workspace
 
 
@@ -30,14 +31,16 @@ class _LastingFiles(StaticFiles):
 
 
 def create_pages(
-    workspace: Workspace, token: str, screens: Iterable[Screen], stop: threading.Event
+    workspace: Workspace, token: str, screens: Iterable[Screen], stop: threading.Event, marker: Marker
 ) -> Starlette:
     routes = [route for screen in (door, account, *screens) for route in screen.routes]
     app = Starlette(
         routes=[*routes, Mount("/static", _LastingFiles(directory=STATIC))],
         exception_handlers=dict.fromkeys((HTTPException, ApiError, Exception), _explain),
     )
-    app.state.console = ConsoleState(workspace, stop, BrowserSessions(token), Board(workspace), SlowAnswers())
+    app.state.console = ConsoleState(
+        workspace, stop, BrowserSessions(token), Board(workspace), SlowAnswers(), marker
+    )
     return app
 
 

@@ -12,6 +12,7 @@ from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
 from scrapeline.console.frame.addresses import target_url, web_link, with_query
+from scrapeline.console.frame.cells import brief, contrasted, picked, title_of
 from scrapeline.datasets.rows import iso
 from scrapeline.extract import json_text
 from scrapeline.operations import figures
@@ -53,6 +54,10 @@ def _environment() -> Environment:
         "text": lambda text: printable(text.replace("\r\n", "\n")),
         "prose": _prose,
         "path": lambda url: re.sub(r"^https?://[^/]+(?=/.)", "", url),
+        "brief": brief,
+        "title_of": title_of,
+        "picked": picked,
+        "contrasted": contrasted,
         "json": json_text.dumps,
         "words": lambda name: str(name).replace("_", " ").capitalize(),
         "grouped": "{:,}".format,

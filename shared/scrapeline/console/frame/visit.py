@@ -17,6 +17,7 @@ from scrapeline.console.frame.board import Board, TargetHealth
 from scrapeline.console.frame.sessions import BrowserSession, BrowserSessions, Flash
 from scrapeline.console.frame.slow_answers import SlowAnswers
 from scrapeline.console.frame.templating import html_response, render
+from scrapeline.operations.evidence import Marker
 from scrapeline.operations.workspace import Workspace
 
 LONGEST_NAME = 80
@@ -32,6 +33,7 @@ class ConsoleState:
     sessions: BrowserSessions
     board: Board
     slow_answers: SlowAnswers
+    marker: Marker
 
 
 @dataclass

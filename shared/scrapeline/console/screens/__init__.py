@@ -1,6 +1,19 @@
 """The console's screens. Each turns a visit into calls of operations, and fills in a template."""
 
-from scrapeline.console.screens import controls, dead_letters, held, overview, repair, runs, summary
+from scrapeline.console.screens import (
+    controls,
+    data,
+    datasets,
+    dead_letters,
+    held,
+    overview,
+    record,
+    repair,
+    review,
+    runs,
+    summary,
+    trying,
+)
 
 SCREENS = [
     overview.screen,
@@ -10,4 +23,9 @@ SCREENS = [
     held.screen,
     repair.screen,
     dead_letters.screen,
+    data.screen,
+    datasets.screen,
+    record.screen,
+    review.screen,
+    trying.screen,
 ]

@@ -112,6 +112,10 @@ def _source_of(
     found = SourcedValue(value, Basis.SELECTOR, explanation.source, tuple(map(str, explanation.misses)))
     if not (isinstance(source := explanation.selector, Source) and explanation.field_and_part):
         return found._replace(basis=Basis.DEFAULT if explanation.origin else Basis.ABSENT, selector=None), []
+    more = (f' attr "{source.attr}"' if source.attr else "") + (
+        f" regex '{source.regex}'" if source.regex else ""
+    )
+    found = found._replace(selector=f"{found.selector}{more}")
     if source.carried:
         return found._replace(basis=Basis.CARRIED), []
     spec, part = explanation.field_and_part

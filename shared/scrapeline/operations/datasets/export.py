@@ -19,6 +19,7 @@ from scrapeline.operations.datasets.formats import (
     write_export,
 )
 from scrapeline.operations.datasets.history import History
+from scrapeline.operations.datasets.matching import matching
 from scrapeline.operations.errors import UsageError
 from scrapeline.operations.workspace import Workspace
 from scrapeline.pipeline.batches import chunks
@@ -32,7 +33,10 @@ _AT_ONCE = 100
 
 
 class Export:
-    """The published records; those of an earlier dataset; or, if `live`, the newest valid ones."""
+    """The published records; those of an earlier dataset; or, if `live`, the newest valid ones.
+
+    With `search`, only those that `browse` would find.
+    """
 
     def __init__(
         self,
@@ -42,11 +46,12 @@ class Export:
         page: str | None = None,
         live: bool = False,
         as_of: str | None = None,
+        search: str = "",
     ) -> None:
         if live and as_of:
             raise UsageError("Ask for the live records or for an earlier dataset, and not both.")
         self._backend, self._name = workspace.pipeline.backend, workspace.known(name)
-        self._page, self._live = page, live
+        self._page, self._live, self._search = page, live, search
         self._revision = (
             History(workspace, name).as_of(as_of) if as_of else workspace.pipeline.states.get(name).dataset
         )
@@ -61,7 +66,11 @@ class Export:
     def rows(self, *, after: str = "") -> Iterator[Row]:
         """In order of id."""
         folder = files_folder(self._backend.blobs, self._name)
-        return (relocated(row, folder) for row in self._all_rows(after) if self._page in (None, row.page))
+        rows = (row for row in self._all_rows(after) if self._page in (None, row.page))
+        if self._search:
+            lines = matching((row.line.encode() for row in rows), page=None, search=self._search, where={})
+            rows = (Row.from_line(line.decode()) for line in lines)
+        return (relocated(row, folder) for row in rows)
 
     def row(self, id: str) -> Row | None:
         row = next(self.rows(after=f"{max(int(id, 16) - 1, 0):032x}"), None)

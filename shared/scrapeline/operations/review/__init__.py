@@ -1,6 +1,6 @@
 """Deciding on quarantined records: `review`."""
 
-from scrapeline.operations.review.corrections import RefusedCorrection, field_at
+from scrapeline.operations.review.corrections import RefusedCorrection, field_at, unusual_values
 from scrapeline.operations.review.deciding import Decided, decide
 from scrapeline.operations.review.groups import ReviewGroup, groups
 from scrapeline.operations.review.plain_words import PlainProblem, plain_problems
@@ -30,6 +30,7 @@ __all__ = [
     "groups",
     "named",
     "plain_problems",
+    "unusual_values",
     "verdict_of",
     "with_problem",
 ]

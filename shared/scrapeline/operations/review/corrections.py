@@ -1,5 +1,6 @@
 """Reads what a reviewer has typed for a field as a value of that field."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -18,6 +19,10 @@ from scrapeline.operations.errors import UsageError
 from scrapeline.operations.review.plain_words import how_to_write
 from scrapeline.targets import Field, Target
 from scrapeline.targets.errors import suggest
+
+_UNUSUAL = re.compile(
+    r'(?P<name>.+?): "(?P<text>.*)" (?:is (?:below|above) the m|does not fit the pattern).*'
+)
 
 
 class RefusedCorrection(UsageError):
@@ -58,6 +63,25 @@ def correct(target: Target, record: Record, typed: Mapping[str, str]) -> tuple[d
     return corrected, record_id(
         target.name, record.page, ItemMaker(page).make(RawRecord(values | corrected), record.url).key
     )
+
+
+def unusual_values(target: Target, record: Record) -> dict[str, Any]:
+    """By name: those that could be read, and were dropped only for a field's `min`, `max` or `pattern`.
+
+    They are what a reviewer is asked to vouch for.
+    """
+    fields = target.pages[record.page].fields if record.page in target.pages else {}
+    paths, found = dict(paths_in(json_text.loads(record.values))), {}
+    page = Document(Capture(record.url, 200, (), b"", record.fetched_at))
+    for problem in filter(None, map(_UNUSUAL.fullmatch, record.problems)):
+        field = field_at(fields, paths.get(problem["name"], ()))
+        # A link is relative to a page that is not at hand, and a list has lost the place of its bad item.
+        if field and not (field.many or field.type in ("url", "file") or problem["text"].endswith("…")):
+            unlimited = field.model_copy(update={"min": None, "max": None, "pattern": None})
+            with suppress(InvalidValue):
+                value = Converter(unlimited, target).convert(problem["text"], page)
+                found[problem["name"]] = json_text.loads(json_text.dumps(value))
+    return found
 
 
 def field_at(fields: Mapping[str, Field], path: ValuePath) -> Field | None:

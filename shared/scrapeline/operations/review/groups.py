@@ -7,6 +7,8 @@ from scrapeline.operations.review.plain_words import plain_problems
 from scrapeline.operations.review.waiting import ReviewCase, cases
 from scrapeline.operations.workspace import Workspace
 
+_SAMPLE = 20
+
 
 class ReviewGroup(NamedTuple):
     id: str
@@ -14,6 +16,12 @@ class ReviewGroup(NamedTuple):
     """One for each problem. Every case has all of them and no other, so deciding them together hides nothing."""
     cases: list[ReviewCase]
     """In order of id."""
+
+    @property
+    def examples(self) -> list[str]:
+        """What the first of their pages have in place of a valid value."""
+        found = (problem.found for case in self.cases[:_SAMPLE] for problem in plain_problems(case.record))
+        return list(dict.fromkeys(filter(None, found)))
 
 
 def groups(workspace: Workspace, name: str) -> list[ReviewGroup]:

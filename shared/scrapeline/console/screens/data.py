@@ -1,0 +1,107 @@
+"""Data: a dataset as a table, and as a download."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+from itertools import chain
+from typing import Any, BinaryIO
+
+from starlette.responses import Response, StreamingResponse
+
+from scrapeline.console.frame import Screen, Visit
+from scrapeline.operations.datasets import FORMATS, Export, History, RecordQuery, browse
+from scrapeline.operations.errors import UsageError
+from scrapeline.targets import Target
+
+_PER_PAGE = 50
+_MOST_COLUMNS = 100
+_CHUNK_BYTES = 2**16
+_LABELS = {"csv": "CSV", "jsonl": "JSON Lines", "parquet": "Parquet", "xlsx": "Excel"}
+
+screen = Screen()
+
+
+def _query(visit: Visit) -> RecordQuery:
+    return RecordQuery(
+        page=visit.query("type") or None,
+        as_of=visit.query("as_of") or None,
+        live=bool(visit.query("live")),
+        search=visit.query("q"),
+        sort=visit.query("sort") or None,
+        descending=bool(visit.query("sort")) and visit.query("order") == "descending",
+    )
+
+
+@screen.get("/targets/{name}/data")
+def table(visit: Visit, name: str) -> Response:
+    target, query = visit.target(name), _query(visit)
+    try:
+        found = browse(visit.workspace, name, query, cursor=visit.query("cursor") or None, limit=_PER_PAGE)
+    except UsageError as error:
+        if not (visit.query("cursor") and "cursor" in str(error)):
+            raise
+        return visit.done(
+            visit.url(cursor=None), "That page of the list is gone, so this is the first.", "info"
+        )
+    records, definition = found.records, target.status.target
+    columns = _columns(definition, query.page, records)
+    events = History(visit.workspace, name).events if found.revision else ()
+    return visit.page(
+        "data/table.html",
+        target=target,
+        query=query,
+        found=found,
+        records=records,
+        columns=columns[:_MOST_COLUMNS],
+        left_out=len(columns[_MOST_COLUMNS:]),
+        numbers={column for column in columns if _holds_numbers(records, column)},
+        types=[kind for kind, page in definition.pages.items() if page.fields or page.parser]
+        if definition
+        else [],
+        event=next((event for event in events if event.revision == found.revision), None),
+        formats={format: _LABELS[format] for format in sorted(FORMATS)},
+    )
+
+
+def _columns(target: Target | None, kind: str | None, records: list[dict[str, Any]]) -> list[str]:
+    """The declared fields, so that they stay in place from page to page, and then any others."""
+    declared = (page.fields for name, page in target.pages.items() if kind in (None, name)) if target else ()
+    return [name for name in dict.fromkeys(chain(*declared, *records)) if name != "_meta"]
+
+
+def _holds_numbers(records: list[dict[str, Any]], column: str) -> bool:
+    kinds = {type(record.get(column)) for record in records} - {type(None)}
+    return bool(kinds) and kinds <= {int, Decimal}
+
+
+@screen.get("/targets/{name}/data/download")
+def download(visit: Visit, name: str) -> Response:
+    query, kind = _query(visit), visit.query("format")
+    if kind not in FORMATS:
+        raise UsageError(f"A download's format is one of {', '.join(FORMATS)}.")
+    export = Export(
+        visit.workspace, name, page=query.page, live=query.live, as_of=query.as_of, search=query.search
+    )
+
+    chunks = _piped(lambda file: export.write(file, kind))
+    first = next(chunks, b"")  # So that an early error is a page, and not a broken file.
+    headers = {"Content-Disposition": f'attachment; filename="{name}.{kind}"'}
+    return StreamingResponse(chain([first], chunks), headers=headers, media_type="application/octet-stream")
+
+
+def _piped(write: Callable[[BinaryIO], object]) -> Iterator[bytes]:
+    """What a thread writes, at the reader's pace. If the writer fails, so does this, and the download breaks off."""
+    reading, writing = os.pipe()
+
+    def work() -> None:
+        with os.fdopen(writing, "wb") as file:
+            write(file)
+
+    with ThreadPoolExecutor(1) as pool, os.fdopen(reading, "rb") as pipe:
+        written = pool.submit(work)
+        while chunk := pipe.read(_CHUNK_BYTES):
+            if len(chunk) < _CHUNK_BYTES:
+                written.result()
+            yield chunk
+        written.result()
