@@ -94,7 +94,7 @@ class Export:
             return write_export(RecordTable(rows, self._declared(), fields), out, format, raw=raw)
 
     def table(self, *, fields: Sequence[str] | None = None) -> Any:
-        """A `pyarrow.RecordTable`. It is read from a Parquet export, so that the two have the same types."""
+        """A `pyarrow.Table`. It is read from a Parquet export, so that the two have the same types."""
         self.write(file := io.BytesIO(), "parquet", fields=fields)
         return import_module("pyarrow.parquet").read_table(file)
 

@@ -45,7 +45,7 @@ def write_parquet(table: RecordTable, file: Path) -> int:
     with pq.ParquetWriter(file, schema, compression="zstd") as writer:
         for group in _row_groups(table, columns):
             arrays = list(map(pa.array, zip(*group, strict=True), schema.types))
-            writer.write_table(pa.RecordTable.from_arrays(arrays, schema=schema))
+            writer.write_table(pa.Table.from_arrays(arrays, schema=schema))
             count += len(group)
     return count
 
