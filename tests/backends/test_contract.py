@@ -137,6 +137,7 @@ def test_dead_jobs_are_listed_across_runs_until_they_are_revived(rig):
     for job in (old, new, a_job(run="seeds@1", state=State.DEAD)):
         rig.backend.jobs.add([job], limit=10)
     assert list(rig.backend.jobs.dead("plants")) == [old, new]
+    assert list(rig.backend.jobs.dead("plants", since=2.0)) == [new]
     rig.backend.jobs.swap([lifecycle.replay(old, 101, State.QUEUED)])
     assert list(rig.backend.jobs.dead("plants")) == [new]
 

@@ -1,11 +1,12 @@
 """The pages that are made from the code. scripts/reference runs this."""
 
-from tests.docs import command_reference, key_reference
+from tests.docs import api_reference, command_reference, key_reference
 from tests.docs.markdown import DOCS, read
 
 
 def pages():
     return {
+        DOCS / "api.md": api_reference.with_table(read(DOCS / "api.md")),
         DOCS / "commands.md": command_reference.page(),
         DOCS / "targets.md": key_reference.with_tables(read(DOCS / "targets.md")),
     }

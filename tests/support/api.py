@@ -1,10 +1,14 @@
 """The console's server on a free port, and a caller of its API."""
 
+import socket
+import threading
 from contextlib import contextmanager
 from decimal import Decimal
 
 import requests
+import uvicorn
 
+from scrapeline.api import BearerToken, create_api
 from scrapeline.console.server import serve_console
 
 TOKEN = "the-token-of-the-tests-0123456789"
@@ -39,6 +43,20 @@ class Caller:
             items += page["items"]
         return items
 
+    def end_of(self, kind, work):
+        """How a run or a submission ends."""
+        ended = self.get(f"/{kind}/{work['id']}", wait=50)
+        assert ended["ok"] is not None, ended
+        return ended
+
+    def run(self, name="plants", **body):
+        return self.end_of("runs", self.post(f"/targets/{name}/runs", body, 202))
+
+    def submit(self, urls, name="plants", page="plant"):
+        return self.end_of(
+            "submissions", self.post(f"/targets/{name}/submissions", {"urls": urls, "page": page}, 202)
+        )
+
 
 @contextmanager
 def caller_of(url, token=TOKEN):
@@ -52,3 +70,18 @@ def caller_of(url, token=TOKEN):
 def served_api(workspace, **options):
     with serve_console(workspace, token=TOKEN, **options) as served, caller_of(served.url) as api:
         yield api
+
+
+@contextmanager
+def api_with(workspace, **options):
+    """The API alone, with these options of `create_api`."""
+    app = create_api(workspace, BearerToken(TOKEN, "tester"), **options)
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off"))
+    listener = socket.create_server(("127.0.0.1", 0))  # The server closes it.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    threading.Thread(target=server.run, args=[[listener]], daemon=True).start()
+    try:
+        with caller_of(f"http://127.0.0.1:{listener.getsockname()[1]}") as api:
+            yield api
+    finally:
+        server.should_exit = True

@@ -1,6 +1,7 @@
 """The OpenAPI document."""
 
 import json
+import re
 from collections.abc import Sequence
 
 from fastapi.openapi.utils import get_openapi
@@ -26,4 +27,7 @@ def openapi_document(routes: Sequence[APIRoute], access: Access) -> str:
             operation["security"] = [{"access": []}]
             operation["responses"].pop("422", None)
             operation["responses"]["default"] = {"description": "A problem", "content": content}
-    return json.dumps(document)
+    for name, schema in schemas.items():
+        schema["title"] = name
+    # Generators name their classes by these, and pydantic calls a page of jobs `Listing_JobView_`.
+    return re.sub(r"Listing_(\w+)View_", r"\1Listing", json.dumps(document))

@@ -10,6 +10,7 @@ from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 
 from scrapeline.api.call import ApiCall
+from scrapeline.api.downloads import check_size
 from scrapeline.api.problems import ApiError
 from scrapeline.extract import json_text
 from scrapeline.targets.errors import suggest
@@ -57,8 +58,8 @@ def _route(
         _check_query(request, route)
         call: ApiCall = request.state.call
         if inspect.iscoroutinefunction(function):
-            return _answer(call, await function(call, **arguments), route.status_code)
-        return await run_in_threadpool(lambda: _answer(call, function(call, **arguments), route.status_code))
+            return _answer(call, await function(call, **arguments))
+        return await run_in_threadpool(lambda: _answer(call, function(call, **arguments)))
 
     signature = inspect.signature(function)
     call, *parameters = signature.parameters.values()
@@ -81,13 +82,16 @@ def _route(
 
 def _check_query(request: Request, route: APIRoute) -> None:
     """A misspelt filter would otherwise give everything."""
-    known = [parameter.alias for parameter in route.dependant.query_params]
+    takers = route.dependant, *route.dependant.dependencies
+    known = [parameter.alias for taker in takers for parameter in taker.query_params]
     for name in (name for name in request.query_params if name not in known):
         raise ApiError(422, "invalid", f"{name}: this route has no such parameter; {suggest(name, known)}")
 
 
-def _answer(call: ApiCall, result: object, status: int | None) -> Response:
-    """A view is written here and not by pydantic, which would turn a decimal into text."""
-    if isinstance(result, Response):
-        return result
-    return Response(json_text.dumps(result), status or 200, call.headers, "application/json")
+def _answer(call: ApiCall, result: object) -> Response:
+    if not isinstance(result, Response):
+        # A view is written here and not by pydantic, which would turn a decimal into text.
+        status = 202 if "Location" in call.headers else 200
+        result = Response(json_text.dumps(result), status, call.headers, "application/json")
+    check_size(call, int(result.headers["Content-Length"]))
+    return result

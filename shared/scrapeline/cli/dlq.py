@@ -13,7 +13,7 @@ from scrapeline.jobs.states import Failure
 from scrapeline.operations import dlq
 from scrapeline.operations.errors import UsageError
 from scrapeline.operations.runs import outcome_of
-from scrapeline.operations.views import job_view
+from scrapeline.operations.views import DiscardView, job_view
 from scrapeline.operations.workspace import open_workspace
 
 _EXAMPLES = 3
@@ -93,7 +93,7 @@ def discard(args: argparse.Namespace) -> int:
     with open_workspace(args.project, args.env) as workspace:
         discarded = dlq.discard(workspace, args.target, _selection(args), by=workspace.default_actor())
     if args.json:
-        say_json({"target": args.target, "discarded": discarded})
+        say_json(DiscardView(target=args.target, discarded=discarded))
     else:
         say(f"Discarded {count(discarded, 'dead letter')}.")
     return OK

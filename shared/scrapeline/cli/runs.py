@@ -13,7 +13,7 @@ from scrapeline.cli.progress import progress_display
 from scrapeline.operations import runs
 from scrapeline.operations.errors import DeploymentFault, Interrupted, for_the_operator
 from scrapeline.operations.runs import Outcome, Progress, RunHandle, outcome_of
-from scrapeline.operations.views import run_view
+from scrapeline.operations.views import pause_view, run_view
 from scrapeline.operations.workspace import Workspace, open_workspace
 from scrapeline.ports import StoreError
 
@@ -57,9 +57,9 @@ def run(args: argparse.Namespace) -> int:
 def pause(args: argparse.Namespace) -> int:
     with open_workspace(args.project, args.env) as workspace:
         runs.pause(workspace, args.target, args.reason, by=workspace.default_actor())
-        reason = workspace.pipeline.states.get(args.target).paused
+        state = workspace.pipeline.states.get(args.target)
     if args.json:
-        say_json({"target": args.target, "paused": reason})
+        say_json(pause_view(args.target, state))
     else:
         say(f"{args.target} is paused. To go on: {command(args, f'resume {args.target}')}")
     return OK

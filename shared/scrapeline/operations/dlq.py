@@ -63,9 +63,10 @@ class Survey(NamedTuple):
     """Those of them that were selected."""
 
 
-def select(workspace: Workspace, name: str, selection: Selection) -> Iterator[Job]:
+def select(workspace: Workspace, name: str, selection: Selection, *, since: float = 0.0) -> Iterator[Job]:
+    """Oldest first, from those that died at `since` on."""
     latest = workspace.pipeline.states.get(workspace.known(name)).run
-    dead = current_dead_letters(workspace.pipeline, name, latest) if latest else ()
+    dead = current_dead_letters(workspace.pipeline, name, latest, since) if latest else ()
     return islice(filter(selection.matches, dead), selection.limit)
 
 
@@ -117,10 +118,15 @@ def replay(
     return Replay(RunHandle(workspace, run, target), revived)
 
 
-def discard(workspace: Workspace, name: str, selection: Selection, *, by: str) -> int:
+def discard(
+    workspace: Workspace, name: str, selection: Selection, *, by: str, stop: Event | None = None
+) -> int:
     """Discards dead letters. The jobs end `cancelled`, and keep their history and evidence."""
     pipeline, discarded = workspace.pipeline, 0
     for jobs in chunks(_named(workspace, name, selection), _AT_ONCE):
+        if discarded and stop and stop.is_set():
+            record_action(workspace, name, by, "dlq discard", f"{discarded:,}: {selection}")
+            raise Interrupted(f"It was stopped after {discarded} jobs; the rest are still dead letters.")
         now = pipeline.clock.now()
         discarded += len(pipeline.commit([lifecycle.cancel(job, now, "discarded") for job in jobs]))
         if run := pipeline.states.get(name).run:

@@ -66,11 +66,11 @@ class Jobs(Protocol):
     def parked(self, run: str, *, due_by: float, limit: int) -> list[Job]:
         """High priority first, then the longest due. It may lag by a moment."""
 
-    def dead(self, target: str) -> Iterator[Job]:
-        """Of all the target's runs. The newest may be missing for a moment."""
+    def dead(self, target: str, *, since: float = 0.0) -> Iterator[Job]:
+        """Of all the target's runs, in order of `due`, from that time on. The newest may be missing for a moment."""
 
-    def quarantined(self, run: str) -> Iterator[Job]:
-        """The newest may be missing for a moment."""
+    def quarantined(self, run: str, *, since: float = 0.0) -> Iterator[Job]:
+        """In order of `due`, from that time on. The newest may be missing for a moment."""
 
     def expire(self, run: str) -> None:
         """Deletes an old run's jobs, dead letters apart, and their quarantined records."""

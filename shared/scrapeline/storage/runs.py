@@ -56,6 +56,14 @@ class Runs:
             runs[latest.id] = latest
         return [runs[id] for id in sorted(runs)]
 
+    def newest_first(self, target: str, *, before: str = "~") -> Iterator[Run]:
+        """As `history`, but backwards, and read only as far as it is used."""
+        latest = [run for run in [self._states.get(target).run] if run and run.id < before]
+        earlier = EARLIER_RUNS.register(self._documents, target).between("", before, backwards=True)
+        # A skipped tick may be later than the latest run, and that may just have been copied to the history.
+        others = (run for run in earlier if not (latest and run.id == latest[0].id))
+        return heapq.merge(latest, others, key=lambda run: run.id, reverse=True)
+
     def open_submissions(self, target: str = "", *, after: str = "") -> Iterator[Run]:
         """In order of id, with those that have ended and are not yet archived. Of all targets, unless one is named."""
         prefix = f"{target}@" if target else ""

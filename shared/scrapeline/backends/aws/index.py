@@ -69,10 +69,10 @@ class Index:
         self._rewritten.update(ids)
 
     def listed(
-        self, name: str, up_to: str, read: Callable[[Collection[str]], dict[str, Job]]
+        self, name: str, up_to: str, read: Callable[[Collection[str]], dict[str, Job]], *, since: str = "0"
     ) -> Iterator[Job]:
         seen: set[str] = set()
-        for entries in self._entries(name, up_to):
+        for entries in self._entries(name, since, up_to):
             jobs = read([id for entry in entries for id in entry.jobs])
             for entry in entries:
                 place = name, text(entry.item, "wait_sk")
@@ -84,10 +84,11 @@ class Index:
                 yield from (job for job in here if job.id not in seen)
                 seen.update(job.id for job in here if job.state is State.PARKED)
 
-    def _entries(self, name: str, up_to: str) -> Iterator[list[_Entry]]:
+    def _entries(self, name: str, since: str, up_to: str) -> Iterator[list[_Entry]]:
         """Yields the index's entries in order, in groups that fill one batch read of rows."""
         lists = (
-            self._table.waiting(f"{name}#{n}", up_to=up_to, page=_ROWS_PER_READ) for n in range(shards.SHARDS)
+            self._table.waiting(f"{name}#{n}", since=since, up_to=up_to, page=_ROWS_PER_READ)
+            for n in range(shards.SHARDS)
         )
         entries, size = list[_Entry](), 0
         for item in heapq.merge(*lists, key=lambda item: text(item, "wait_sk")):

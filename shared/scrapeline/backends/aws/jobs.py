@@ -76,11 +76,11 @@ class DynamoJobs:
         lists = (listed(waiting.parked_list(run, priority)) for priority in waiting.PRIORITIES)
         return list(islice(chain.from_iterable(lists), limit))
 
-    def dead(self, target: str) -> Iterator[Job]:
-        return self._index.listed(waiting.dead_list(target), "~", self.get)
+    def dead(self, target: str, *, since: float = 0.0) -> Iterator[Job]:
+        return self._index.listed(waiting.dead_list(target), "~", self.get, since=waiting.order_at(since))
 
-    def quarantined(self, run: str) -> Iterator[Job]:
-        return self._index.listed(waiting.quarantined_list(run), "~", self.get)
+    def quarantined(self, run: str, *, since: float = 0.0) -> Iterator[Job]:
+        return self._index.listed(waiting.quarantined_list(run), "~", self.get, since=waiting.order_at(since))
 
     def expire(self, run: str) -> None:
         """Does nothing: the table's time to live deletes jobs, at no charge."""

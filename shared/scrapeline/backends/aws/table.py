@@ -154,12 +154,12 @@ class Table:
         )
         return (item for item in items if text(item, "sk") not in (after, before))
 
-    def waiting(self, wait_pk: str, *, up_to: str, page: int) -> Iterator[Item]:
+    def waiting(self, wait_pk: str, *, since: str = "0", up_to: str, page: int) -> Iterator[Item]:
         """Queries the sparse index. It gives keys only, and lags a moment behind the table."""
         return self._query(
             IndexName=INDEX,
-            KeyConditionExpression="wait_pk = :pk AND wait_sk <= :up_to",
-            ExpressionAttributeValues=attributes({":pk": wait_pk, ":up_to": up_to}),
+            KeyConditionExpression="wait_pk = :pk AND wait_sk BETWEEN :since AND :up_to",
+            ExpressionAttributeValues=attributes({":pk": wait_pk, ":since": since, ":up_to": up_to}),
             Limit=page,
         )
 

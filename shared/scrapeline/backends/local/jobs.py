@@ -80,11 +80,11 @@ class SqliteJobs:
             jobs += (stored.load(Job, rows[place]) for place in sorted(rows))
         return jobs
 
-    def dead(self, target: str) -> Iterator[Job]:
-        return self._listed(waiting.dead_list(target))
+    def dead(self, target: str, *, since: float = 0.0) -> Iterator[Job]:
+        return self._listed(waiting.dead_list(target), since)
 
-    def quarantined(self, run: str) -> Iterator[Job]:
-        return self._listed(waiting.quarantined_list(run))
+    def quarantined(self, run: str, *, since: float = 0.0) -> Iterator[Job]:
+        return self._listed(waiting.quarantined_list(run), since)
 
     def expire(self, run: str) -> None:
         ids = owner_prefix(run), owner_prefix(run) + "~"
@@ -96,8 +96,8 @@ class SqliteJobs:
                 "DELETE FROM jobs WHERE id > ? AND id < ? AND ifnull(waits_in, '') NOT GLOB ?", (*ids, dead)
             )
 
-    def _listed(self, name: str) -> Iterator[Job]:
-        last = ("", 0)
+    def _listed(self, name: str, since: float) -> Iterator[Job]:
+        last = (waiting.order_at(since), 0)
         while rows := self._database.read(
             "SELECT wait_order, rowid, body FROM jobs WHERE waits_in = ? AND (wait_order, rowid) > (?, ?) "
             f"ORDER BY wait_order, rowid LIMIT {PAGE_OF_ROWS}",

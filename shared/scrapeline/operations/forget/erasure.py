@@ -6,6 +6,7 @@ The tombstone is written first and the stored record deleted last, so a retry ca
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
+from threading import Event
 from typing import NamedTuple
 
 from scrapeline.extract import json_text
@@ -37,7 +38,16 @@ class Forgotten(NamedTuple):
     """Other records, one of which may be its earlier version. They are left alone."""
 
 
-def forget(workspace: Workspace, id: str, *, by: str, reason: str = "", dry_run: bool = False) -> Forgotten:
+def forget(
+    workspace: Workspace,
+    id: str,
+    *,
+    by: str,
+    reason: str = "",
+    dry_run: bool = False,
+    stop: Event | None = None,
+) -> Forgotten:
+    """`stop` ends only the search for the record. An erasure that has begun is finished."""
     pipeline = workspace.pipeline
     unknown = NotFound(
         f"No record has the id {id}. `export TARGET` gives records' as _meta.id; `trace URL` too."
@@ -54,7 +64,7 @@ def forget(workspace: Workspace, id: str, *, by: str, reason: str = "", dry_run:
     record, lookalikes = (
         identify(workspace, target, waiting[0]) if waiting else (tombstones.get(id).stands_for or id, [])
     )
-    found = footprint_of(workspace, target, record, waiting)
+    found = footprint_of(workspace, target, record, waiting, stop)
     if not (found.captures or tombstones.get(found.record).at):
         raise unknown
     if dry_run:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from threading import Event
 from typing import Any
 
 from scrapeline.datasets.files import file_id
@@ -13,6 +14,7 @@ from scrapeline.extract.files import files_in
 from scrapeline.jobs.ids import request_of, same_job_in
 from scrapeline.jobs.job import CaptureRef, Job, files_prefix
 from scrapeline.jobs.record import Record
+from scrapeline.operations.errors import Interrupted
 from scrapeline.operations.forget.identity import holds_one_record
 from scrapeline.operations.workspace import Workspace
 from scrapeline.storage.decisions import DECISIONS
@@ -52,12 +54,16 @@ class Footprint:
                 self.damaged.add(damage.file)
 
 
-def footprint_of(workspace: Workspace, target: Target, id: str, waiting: list[Record]) -> Footprint:
+def footprint_of(
+    workspace: Workspace, target: Target, id: str, waiting: list[Record], stop: Event | None = None
+) -> Footprint:
     """Finds every trace of a record. `waiting` is its versions in quarantine."""
     backend, found = workspace.pipeline.backend, Footprint(id)
     revisions = Revisions(backend.blobs, target.name)
     rows = [Row.of(record) for record in (*waiting, *backend.records.get([id]).values())]
     for revision in revisions.names():
+        if stop and stop.is_set():
+            raise Interrupted("It was stopped while it searched for the record, and nothing was erased.")
         if versions := _versions_in(revisions, revision, found):
             found.revisions.append(revision)
             rows += versions

@@ -42,8 +42,9 @@ class DoctorFinding(NamedTuple):
     detail: str
 
 
-def examine(folder: Path, env: str | None) -> Iterator[DoctorFinding]:
-    return _examine_deployed(folder, env) if env else _examine_here(folder)
+def examine(folder: Path | None, env: str | None) -> Iterator[DoctorFinding]:
+    """Without a folder, a deployment's targets are compared with none."""
+    return _examine_deployed(folder, env) if env else _examine_here(folder or Path())
 
 
 def _examine_here(folder: Path) -> Iterator[DoctorFinding]:
@@ -67,7 +68,7 @@ def _examine_here(folder: Path) -> Iterator[DoctorFinding]:
             yield DoctorFinding("browser", Severity.PROBLEM, str(error))
 
 
-def _examine_deployed(folder: Path, env: str) -> Iterator[DoctorFinding]:
+def _examine_deployed(folder: Path | None, env: str) -> Iterator[DoctorFinding]:
     with ExitStack() as resources:
         try:
             deployment = resources.enter_context(open_deployment(env))
@@ -78,7 +79,8 @@ def _examine_deployed(folder: Path, env: str) -> Iterator[DoctorFinding]:
             return
         targets: list[Target] = []
         yield from _load(deployment.project, targets)
-        yield _compare(folder, deployment.project, env)
+        if folder:
+            yield _compare(folder, deployment.project, env)
         yield _version(deployment)
         workspace = DeployedWorkspace(deployment)
         checks: dict[str, Callable[[], Iterator[DoctorFinding]]] = {

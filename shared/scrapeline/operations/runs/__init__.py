@@ -11,7 +11,7 @@ from scrapeline.operations.runs.control import (
     start,
 )
 from scrapeline.operations.runs.handle import Progress, RunHandle
-from scrapeline.operations.runs.reading import history, jobs, tally
+from scrapeline.operations.runs.reading import history, is_at_rest, jobs, newest_first, outcome_so_far, tally
 from scrapeline.operations.runs.reopening import CaptureCheck, reopened
 from scrapeline.operations.runs.server import serve
 from scrapeline.operations.runs.standing import outcome_of
@@ -24,9 +24,12 @@ __all__ = [
     "cancel",
     "get",
     "history",
+    "is_at_rest",
     "jobs",
     "join",
+    "newest_first",
     "outcome_of",
+    "outcome_so_far",
     "pause",
     "ready_target",
     "reopened",

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+from scrapeline.jobs.counts import Count
 from scrapeline.jobs.job import Job
-from scrapeline.jobs.ledger import Tally
+from scrapeline.jobs.ledger import Ledger, Tally
+from scrapeline.monitoring.outcome import Outcome
 from scrapeline.monitoring.signals import tally_of
+from scrapeline.operations.runs.standing import outcome_of
 from scrapeline.operations.workspace import Workspace
 from scrapeline.runs.run import Run
 
@@ -22,3 +25,28 @@ def jobs(workspace: Workspace, run: Run, *, after: str = "") -> Iterator[Job]:
 def tally(workspace: Workspace, run: Run) -> Tally:
     """Its jobs by state, without reading them."""
     return tally_of(workspace.pipeline, run)
+
+
+def newest_first(workspace: Workspace, name: str, *, before: str = "") -> Iterator[Run]:
+    """With skipped ticks, and without submissions. `before` is the id of the last one seen."""
+    return workspace.pipeline.runs.newest_first(workspace.known(name), before=before or "~")
+
+
+def is_at_rest(workspace: Workspace, run: Run) -> bool:
+    """Whether it has ended, or waits for a pause to be lifted."""
+    return not run.is_open or (run.is_active and bool(workspace.pipeline.states.get(run.target).paused))
+
+
+def outcome_so_far(workspace: Workspace, run: Run) -> Outcome:
+    """As `outcome_of`, but it takes an open run's figures from its counters, and so reads none of its jobs."""
+    if not run.is_open:
+        return outcome_of(workspace, run.target, run.id)
+    counted = tally(workspace, run)
+    ledger = Ledger(
+        counted.states,
+        records=counted.counts.get(Count.RECORDS, 0),
+        invalid_records=counted.counts.get(Count.INVALID, 0),
+    )
+    return Outcome(
+        run.target, run, ledger, workspace.pipeline.states.get(run.target).paused if run.is_active else None
+    )

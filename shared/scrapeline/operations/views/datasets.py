@@ -101,12 +101,11 @@ def event_view(event: Event) -> EventView:
 
 def dataset_views(history: "History") -> Iterator[DatasetView]:
     """Oldest first."""
-    for event in history.events:
-        yield {
-            **event_view(event),
-            "current": event is history.last_move,
-            "location": history.location(event),
-        }
+    return (dataset_view(history, event) for event in history.events)
+
+
+def dataset_view(history: "History", event: Event) -> DatasetView:
+    return {**event_view(event), "current": event is history.last_move, "location": history.location(event)}
 
 
 def delivery_view(delivery: "Delivery") -> DeliveryView:

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from scrapeline.datasets.rows import iso
 from scrapeline.monitoring.log_lines import LogLine
 from scrapeline.operations.views.runs import RunView, run_view
+from scrapeline.runs.target_state import TargetState
 
 if TYPE_CHECKING:
     from scrapeline.operations.actions import LoggedAction
@@ -40,6 +41,13 @@ class StatusView(TypedDict):
     vitals: dict[str, float | None]
     signals: dict[str, Any] | None
     diagnosis: list[DiagnosisView]
+
+
+class PauseView(TypedDict):
+    """`paused` is the reason."""
+
+    target: str
+    paused: str | None
 
 
 class DoctorView(TypedDict):
@@ -80,6 +88,10 @@ def status_view(
             for each in diagnoses
         ],
     }
+
+
+def pause_view(name: str, state: TargetState) -> PauseView:
+    return {"target": name, "paused": state.paused}
 
 
 def doctor_view(finding: "DoctorFinding") -> DoctorView:

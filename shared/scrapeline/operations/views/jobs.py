@@ -53,6 +53,13 @@ class CaseView(TypedDict):
     problems: list[str]
 
 
+class DiscardView(TypedDict):
+    """How many dead letters were given up."""
+
+    target: str
+    discarded: int
+
+
 def job_view(job: Job) -> JobView:
     return {
         "id": job.id,

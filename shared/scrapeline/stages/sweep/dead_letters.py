@@ -45,9 +45,9 @@ def reconcile(pipeline: Pipeline, target: str | None, *, limit: int | None) -> N
     pipeline.backend.queues.sift_dead(target, finished, limit=limit)
 
 
-def current_dead_letters(pipeline: Pipeline, target: str, latest: Run) -> Iterator[Job]:
+def current_dead_letters(pipeline: Pipeline, target: str, latest: Run, since: float = 0.0) -> Iterator[Job]:
     """The dead letters of the latest run, and the older ones whose request it has not made again."""
-    return (job for job, superseded in _with_supersession(pipeline, target, latest) if not superseded)
+    return (job for job, superseded in _with_supersession(pipeline, target, latest, since) if not superseded)
 
 
 def retire_superseded(pipeline: Pipeline, run: Run, deadline: Deadline) -> None:
@@ -66,10 +66,14 @@ def retire_superseded(pipeline: Pipeline, run: Run, deadline: Deadline) -> None:
         reconcile(pipeline, run.target, limit=min(retired + _AT_ONCE, 1000))
 
 
-def _with_supersession(pipeline: Pipeline, target: str, latest: Run) -> Iterator[tuple[Job, bool]]:
+def _with_supersession(
+    pipeline: Pipeline, target: str, latest: Run, since: float = 0.0
+) -> Iterator[tuple[Job, bool]]:
     """Each dead letter of the target's runs, and whether the latest run has tried its request again."""
     jobs = pipeline.backend.jobs
-    for dead in chunks((job for job in jobs.dead(target) if not is_submission(job.run)), _AT_ONCE):
+    for dead in chunks(
+        (job for job in jobs.dead(target, since=since) if not is_submission(job.run)), _AT_ONCE
+    ):
         in_latest = jobs.get({same_job_in(latest.id, job.id) for job in dead if job.run < latest.id})
         for job in dead:
             again = in_latest.get(same_job_in(latest.id, job.id)) if job.run < latest.id else None

@@ -1,0 +1,80 @@
+"""`dlq list`, `dlq replay` and `dlq discard`."""
+
+from typing import Annotated
+
+from fastapi import Query
+from pydantic import Field
+
+from scrapeline.api.call import ApiCall
+from scrapeline.api.following import WorkAnswer, may_start_work, work_answer
+from scrapeline.api.inputs import Count, Flag, Ids, RequestBody, TargetName
+from scrapeline.api.paging import Listing, Paging
+from scrapeline.api.routing import Routes
+from scrapeline.jobs.states import Failure
+from scrapeline.operations import dlq
+from scrapeline.operations.errors import UsageError
+from scrapeline.operations.views import DiscardView, JobView, job_view
+
+routes = Routes()
+
+
+class _LetterSelection(RequestBody):
+    # An empty list is refused, since it would select them all.
+    failures: Annotated[list[Failure], Field(min_length=1, max_length=len(Failure))] | None = None
+    """Only these classes of failure."""
+    ids: Ids | None = None
+    """Only these jobs."""
+    limit: Count | None = None
+
+    def selection(self) -> dlq.Selection:
+        return dlq.Selection(self.failures or (), self.ids or (), self.limit)
+
+
+class ReplayRequest(_LetterSelection):
+    refetch: Flag = False
+    """Fetch again, even where the capture could be parsed."""
+
+
+class DiscardRequest(_LetterSelection):
+    all: Flag = False
+    """It is needed if neither `failures` nor `ids` is given."""
+
+
+class ReplayAnswer(WorkAnswer):
+    replayed: int
+
+
+@routes.get("/targets/{target}/dead-letters")
+def list_dead_letters(
+    call: ApiCall,
+    target: TargetName,
+    paging: Paging,
+    failure: Annotated[list[Failure] | None, Query(description="Only these classes of failure.")] = None,
+) -> Listing[JobView]:
+    """List the dead letters, oldest first"""
+    return paging.page_by_time(
+        lambda since: dlq.select(call.workspace, target, dlq.Selection(), since=since or 0),
+        key=lambda job: (job.due, job.id),
+        view=job_view,
+        keep=dlq.Selection(failure or ()).matches,
+    )
+
+
+@routes.post("/targets/{target}/dead-letters/replay", **may_start_work(ReplayAnswer))
+def replay_dead_letters(
+    call: ApiCall, target: TargetName, body: ReplayRequest = ReplayRequest()
+) -> ReplayAnswer:
+    """Give dead letters fresh attempts"""
+    done = dlq.replay(
+        call.workspace, target, body.selection(), by=call.by, refetch=body.refetch, stop=call.stop
+    )
+    return {"replayed": done.jobs, **work_answer(call, done.run)}
+
+
+@routes.post("/targets/{target}/dead-letters/discard")
+def discard_dead_letters(call: ApiCall, target: TargetName, body: DiscardRequest) -> DiscardView:
+    """Give dead letters up"""
+    if not (body.all or body.failures or body.ids):
+        raise UsageError("Say which dead letters to discard, with `failures`, `ids` or `all`.")
+    discarded = dlq.discard(call.workspace, target, body.selection(), by=call.by, stop=call.stop)
+    return {"target": target, "discarded": discarded}
