@@ -3,7 +3,9 @@
 Powertools' batch processor takes one record at a time. The stages take a whole batch, to share its writes.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
@@ -22,7 +24,7 @@ Stage = Callable[[Sequence[Message], Deadline], Iterator[list[Message]]]
 
 
 def process(
-    runtime: Runtime, stage: Stage, event: dict[str, Any], context: LambdaContext
+    runtime: Runtime, stage: Stage, event: dict[str, Any], context: LambdaContext, *, targets_at_once: int = 1
 ) -> PartialItemFailureResponse:
     telemetry = runtime.telemetry
     with runtime.invocation(context, from_queue=True) as deadline:
@@ -35,7 +37,8 @@ def process(
                 if not _reject(runtime, record, str(malformed)):
                     unfinished.add(record.message_id)
         left = set(messages)
-        for target, group in by_target(messages).items():
+
+        def work_on(target: str, group: list[Message]) -> None:
             try:
                 for batch in chunks(group, LARGEST_BATCH):
                     for finished in stage(batch, deadline):
@@ -43,6 +46,10 @@ def process(
             except Exception:
                 # The other targets in the batch go on, and what this one has finished is not done again.
                 telemetry.logger.exception("batch_failed", extra={"target": target})
+
+        groups = by_target(messages)
+        with ThreadPoolExecutor(targets_at_once) as pool:
+            deque((pool.map if len(groups) > 1 else map)(work_on, groups, groups.values()), maxlen=0)
         runtime.sweeps.prompt()
         unfinished |= {message.receipt for message in left}
         # The invocation succeeds, so Lambda's own error count does not show these.

@@ -35,6 +35,7 @@ class Variables(BaseModel):
     active_targets: PositiveInt = Field(alias="SCRAPELINE_ACTIVE_TARGETS")
     retention_days: PositiveInt = Field(alias="SCRAPELINE_RETENTION_DAYS")
     schedules_armed: bool = Field(alias="SCRAPELINE_SCHEDULES_ARMED")
+    submission_fetchers: int = Field(alias="SCRAPELINE_SUBMISSION_FETCHERS")
     service: str = Field(alias="POWERTOOLS_SERVICE_NAME", min_length=1)
     namespace: str = Field(alias="POWERTOOLS_METRICS_NAMESPACE", min_length=1)
 
@@ -58,6 +59,8 @@ class Runtime:
             worker=f"{function}-{new_token()}",
             intervals=AWS_INTERVALS,
             most_active_targets=resources.active_targets,
+            submissions_borrow=not resources.submission_fetchers,
+            default_retention=resources.default_retention,
             schedules_fire=resources.schedules_armed,
             observe=self._observe,
         )

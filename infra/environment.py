@@ -38,13 +38,22 @@ class Environment:
     def concurrency(self) -> int:
         """The most Lambda instances that run at once.
 
-        It counts the largest active targets' fetchers, the parsers, the scheduler, and the sweep with its
-        helpers. Each function of the API counts as one, though nothing holds its callers to that.
+        It counts the largest active targets' fetchers, those of submissions unless they are borrowed from these,
+        the parsers, the scheduler, and the sweep with its helpers. Each function of the API counts as one, though
+        nothing holds its callers to that.
         """
         fetchers = sorted(self.fetchers(target) * (1 + target.uses_high_priority) for target in self.targets)
         running = fetchers[-self.settings.active_targets :]
+        are_borrowed = (
+            not self.settings.submission_fetchers and len(running) == self.settings.active_targets > 1
+        )
+        requesting = sum(running) + (0 if are_borrowed else self.submission_fetchers)
         api = len(API_NAMES) if self.settings.api else 0
-        return sum(running) + self.settings.parsers + 2 + api + max(len(running) - RUNS_IN_ONE_SWEEP, 0)
+        return requesting + self.settings.parsers + 2 + api + max(len(running) - RUNS_IN_ONE_SWEEP, 0)
+
+    @property
+    def submission_fetchers(self) -> int:
+        return self.settings.submission_fetchers or FEWEST_WORKERS
 
     @property
     def fetcher_mb(self) -> int:

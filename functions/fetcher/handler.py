@@ -1,4 +1,4 @@
-"""Takes batches from the targets' fetch queues."""
+"""Takes batches from the targets' fetch queues, and from the one queue of submissions."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from scrapeline.functions.batches import process
 from scrapeline.functions.runtime import Runtime
+from scrapeline.monitoring.costs import BATCH_SIZE
 from scrapeline.stages.fetch import Fetcher
 
 runtime = Runtime("fetcher")
@@ -14,4 +15,5 @@ fetcher = Fetcher(runtime.pipeline)
 
 
 def handle(event: dict[str, Any], context: LambdaContext) -> PartialItemFailureResponse:
-    return process(runtime, fetcher.handle, event, context)
+    # A batch of submissions may hold several targets, and a slow one must not hold up the others.
+    return process(runtime, fetcher.handle, event, context, targets_at_once=BATCH_SIZE)

@@ -172,6 +172,14 @@ def environment_rules(environment: Environment) -> Iterator[AlarmRule]:
         periods=(3, 3),
     )
     yield AlarmRule(
+        kind="ageing-submissions-queue",
+        meaning="Submitted URLs wait over 30 minutes for a fetcher.",
+        command="doctor",
+        series=of_queue("ApproximateAgeOfOldestMessage", names.submissions_queue),
+        threshold=30 * MINUTE,
+        periods=(3, 3),
+    )
+    yield AlarmRule(
         kind="ageing-parse-queue",
         meaning="Fetched pages wait over 15 minutes for a parser, which holds up every target.",
         command="status",

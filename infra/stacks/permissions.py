@@ -47,6 +47,7 @@ class Permissions:
         self._fetch_queues = [
             arns.queue(names.fetch_queue("*")),
             arns.queue(names.urgent_queue("*")),
+            arns.queue(names.submissions_queue),
         ]
         self._parse_queue = arns.queue(names.parse_queue)
         self._dead_queues = arns.queue(names.dead_queue("*"))
@@ -131,7 +132,7 @@ class Permissions:
         return [
             self._read_and_write_rows(),
             _allow("dynamodb:Query dynamodb:DeleteItem", self._table),
-            _allow("s3:GetObject", self._objects(RECORDS_PREFIX)),
+            _allow("s3:GetObject s3:DeleteObject", self._objects(RECORDS_PREFIX)),  # Submissions' expire.
             _allow(_REWRITE, self._objects(DATASETS_PREFIX)),
             _allow("s3:ListBucket", self._bucket),
             _allow("events:PutEvents", bus),

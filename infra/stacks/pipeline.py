@@ -1,4 +1,4 @@
-"""The part of an environment that its targets share: the functions, the parse queue and the sweep."""
+"""The part of an environment that its targets share: the functions, the shared queues and the sweep."""
 
 from dataclasses import replace
 from functools import partial
@@ -70,11 +70,21 @@ class PipelineStack(EnvironmentStack):
         if environment.renders:
             self._have_ecs_make_its_role()
 
+        dead_letters = dead_letter_queue(self, "ParseDead", names.parse_dead_queue)
+        WorkQueue(
+            self,
+            "Submissions",
+            name=names.submissions_queue,
+            dead_letters=dead_letters,
+            worker=fetcher.function_name,
+            worker_timeout_seconds=FETCHER.timeout_seconds,
+            workers=environment.submission_fetchers,
+        )
         WorkQueue(
             self,
             "Parse",
             name=names.parse_queue,
-            dead_letters=dead_letter_queue(self, "ParseDead", names.parse_dead_queue),
+            dead_letters=dead_letters,
             worker=parser.function_name,
             worker_timeout_seconds=PARSER.timeout_seconds,
             workers=environment.settings.parsers,
@@ -129,6 +139,7 @@ class PipelineStack(EnvironmentStack):
             "retention_days": settings.retention_days,
             "schedules_armed": settings.arm_schedules,
             "api": settings.api,
+            "submission_fetchers": settings.submission_fetchers or 0,
             "kms_key": settings.kms_key,
             "tags": settings.tags,
             "needs": {
@@ -194,6 +205,7 @@ def worker_variables(stack: EnvironmentStack, environment: Environment, data: Da
         "SCRAPELINE_ACTIVE_TARGETS": str(settings.active_targets),
         "SCRAPELINE_RETENTION_DAYS": str(settings.retention_days),
         "SCRAPELINE_SCHEDULES_ARMED": str(settings.arm_schedules).lower(),
+        "SCRAPELINE_SUBMISSION_FETCHERS": str(settings.submission_fetchers or 0),
         "POWERTOOLS_METRICS_NAMESPACE": namespace_of(names.env),
     }
 

@@ -233,6 +233,17 @@ def test_updates_of_one_document_at_once_all_count(rig):
     assert list(counts.all().items()) == [("a", Count(1)), ("b", Count(20))]
 
 
+def test_documents_between_two_names_are_read_either_way_across_pages(rig, monkeypatch):
+    monkeypatch.setattr("scrapeline.backends.local.documents.PAGE_OF_ROWS", 2)
+    monkeypatch.setattr("scrapeline.backends.aws.table._KEYS_PER_READ", 2)
+    counts = DocumentKind("counts", Count, "together").register(rig.backend.documents)
+    for number in range(7):
+        counts.put(str(number), Count(number))
+    assert [count.value for count in counts.between("0", "6")] == [1, 2, 3, 4, 5]
+    assert [count.value for count in counts.between("", "5", backwards=True)] == [4, 3, 2, 1, 0]
+    assert list(counts.between("5", "2")) == []
+
+
 def test_a_document_of_a_newer_format_is_refused_and_left_alone(rig):
     rig.backend.documents.write("counts", "a", '2:{"value": 1}', replaces=None)
     with pytest.raises(NewerFormat, match="Upgrade"):

@@ -55,6 +55,8 @@ class Reader:
         return statuses
 
     def _type(self, words, file):
+        if "ID" in words:
+            words[words.index("ID")] = self._workspace(*words[:2], "--json").rows[0]["id"]
         ran = self._workspace(*words, expect=None)
         file.write_text(self.here(file.read_text("utf-8")), "utf-8")  # `init` names the usual port.
         return ran
@@ -75,6 +77,13 @@ def test_the_tutorial_leads_through_three_faults_and_a_redesign(workspace, reade
 
 def test_the_writing_guide_leads_from_init_to_an_updated_fixture(reader):
     assert reader.follow("writing.md", "targets/example.toml") == [0, 0, 0, 0, 0, 0, 2, 0]
+
+
+@pytest.mark.slow
+def test_the_guide_to_submissions_leaves_four_of_them_and_no_dataset(workspace, reader):
+    assert reader.follow("submissions.md", "targets/teas.toml") == [0, 3, *[0] * 9]
+    assert [each["records"] for each in workspace("submissions", "teas", "--json").rows] == [1, 6, 1, 1]
+    assert workspace.records("--live", name="teas") == []
 
 
 def test_both_ports_of_the_spider_give_the_same_records(workspace, reader):

@@ -120,6 +120,27 @@ class TestWholeTemplates:
         assert len(rows(scrapeline("runs chain --json"))) == 2
         assert [line for line in cloud.output.splitlines() if line.startswith(("REFUSED", "FAILED"))] == []
 
+    def test_a_submission_needs_no_scheduled_sweep_and_no_further_permission(self, whole, site):
+        cloud, scrapeline = whole
+        scrapeline("secret set key", typed="open-sesame\n")
+        scrapeline("pause chain")
+        scrapeline(f"submit chain {site.url}/3 --no-wait")
+        (cancelled,) = rows(scrapeline(f"submit chain {site.url}/4 --no-wait --json"))
+        scrapeline(f"submissions chain --cancel {cancelled['id']}")
+        scrapeline("resume chain --no-wait")
+        scrapeline("submissions chain --wait")
+        said = scrapeline(f"submit chain {site.url}/{PAGES} --follow --json", status=3)
+        assert (f'"title": "{PAGES}"' in said, "parser_mismatch" in said) == (True, True)
+        scrapeline("dlq replay chain", status=3)
+        scrapeline("dlq discard chain --all")
+        listed = rows(scrapeline("submissions chain --json"))
+        assert [each["jobs"] for each in listed] == [
+            {"done": 1, "cancelled": 1},
+            {"cancelled": 1},
+            {"done": 1},
+        ]
+        assert [line for line in cloud.output.splitlines() if line.startswith(("REFUSED", "FAILED"))] == []
+
     def test_the_parsers_role_suffices_to_read_a_listing_as_far_as_a_record_that_waits_for_review(
         self, whole, listing
     ):

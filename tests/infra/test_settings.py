@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from scrapeline.backends.aws.names import Names
@@ -127,3 +129,18 @@ def test_the_fetchers_get_the_memory_that_the_heaviest_target_needs(tmp_path, te
     project = Project(write(tmp_path, {"targets/light.toml": target(), "targets/other.toml": text}))
     targets = list(map(project.target, project.names()))
     assert Environment(Names("dev"), Settings(**settings), targets).fetcher_mb == megabytes
+
+
+@pytest.mark.parametrize(
+    ("targets", "settings", "needed"),
+    [
+        (1, {}, 8),
+        (2, {}, 10),
+        (5, {}, 10),
+        (5, {"submission_fetchers": 4}, 14),
+        (5, {"active_targets": 1}, 8),
+    ],
+)
+def test_submissions_add_to_the_concurrency_unless_they_borrow_a_targets_fetchers(targets, settings, needed):
+    one = SimpleNamespace(fetch=SimpleNamespace(concurrency=2), uses_high_priority=False)
+    assert Environment(Names("dev"), Settings(**settings), [one] * targets).concurrency == needed

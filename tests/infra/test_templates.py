@@ -45,6 +45,7 @@ def test_every_work_queue_redrives_to_its_dead_letter_queue_which_keeps_messages
     }
     assert redrives == {
         "scrapeline-prod-parse": "scrapeline-prod-parse-dead",
+        "scrapeline-prod-submissions": "scrapeline-prod-parse-dead",
         "scrapeline-prod-fetch-busy": "scrapeline-prod-dead-busy",
         "scrapeline-prod-fetch-listed": "scrapeline-prod-dead-listed",
         "scrapeline-prod-fetch-plain": "scrapeline-prod-dead-plain",
@@ -69,6 +70,7 @@ def test_the_defaults_fit_a_new_accounts_concurrency_of_ten(dev):
     parsers = caps.pop("scrapeline-dev-parse")
     active = int(functions(dev)["retry"]["Environment"]["Variables"]["SCRAPELINE_ACTIVE_TARGETS"])
     assert active * max(caps.values()) + parsers + len(["scheduler", "retry"]) <= 10
+    assert caps["scrapeline-dev-submissions"] == 2
 
 
 def test_a_raised_cap_goes_only_to_targets_that_can_use_it(prod):

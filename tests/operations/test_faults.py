@@ -88,6 +88,11 @@ def test_a_schedule_or_a_mapping_that_is_switched_off_is_named(faults, account):
     assert found["parser"].explanation.endswith("update-event-source-mapping --uuid u-1 --enabled")
 
 
+def test_the_mapping_of_submissions_concerns_no_run(faults, account):
+    account.off = {account.names.submissions_queue}
+    assert [(fault.part, fault.concerns("plants")) for fault in faults()] == [("fetcher", False)]
+
+
 @pytest.mark.parametrize(("line", "words"), [(OUT_OF_MEMORY, "ran out of memory"), (TIMED_OUT, "timed out")])
 def test_a_function_that_dies_on_real_work_is_found_until_it_is_deployed_again(faults, account, line, words):
     account.rig.start()

@@ -17,6 +17,13 @@ class _Entry:
     receives: int = 0
     holder: object = None
 
+    def is_in(self, queue, lane):
+        return self.queue is queue and lane in (None, self.message.lane)
+
+
+def _is_from_a_shared_queue(message):
+    return message.queue is Queue.PARSE or message.is_submitted
+
 
 class Broker:
     def __init__(self, world, faults):
@@ -40,26 +47,26 @@ class Broker:
         if self._world.process.on_send:
             self._world.process.on_send()
 
-    def receive(self, queue, most):
+    def receive(self, queue, most, lane=None):
         """Waits for some, as Lambda's poller does."""
         world = self._world
-        while not (batch := self.take(queue, most)):
+        while not (batch := self.take(queue, most, lane=lane)):
             soonest = min(
-                (each.visible_at for each in self._entries.values() if each.queue is queue), default=None
+                (each.visible_at for each in self._entries.values() if each.is_in(queue, lane)), default=None
             )
             world.wait(self._waiters, soonest and soonest - world.now)
         return batch
 
-    def ready(self, queue):
+    def ready(self, queue, lane=None):
         return [
             receipt
             for receipt, entry in self._entries.items()
-            if entry.queue is queue and entry.visible_at <= self._world.now
+            if entry.is_in(queue, lane) and entry.visible_at <= self._world.now
         ]
 
-    def take(self, queue, most, holder=None):
+    def take(self, queue, most, holder=None, lane=None):
         """Gives them in any order. As in SQLite, a `holder` keeps them until it deletes them or ends."""
-        world, ready, batch = self._world, self.ready(queue), []
+        world, ready, batch = self._world, self.ready(queue, lane), []
         for receipt in world.random.sample(ready, min(most, len(ready))):
             entry = self._entries[receipt]
             if entry.receives >= MOST_RECEIVES:
@@ -84,7 +91,7 @@ class Broker:
         dead = [
             replace(entry.message, receipt=receipt)
             for receipt, entry in self._entries.items()
-            if entry.queue is Queue.DEAD and (entry.message.queue is Queue.PARSE) == (target is None)
+            if entry.queue is Queue.DEAD and _is_from_a_shared_queue(entry.message) == (target is None)
         ]
         if dead:
             self.delete(finished(dead[:limit]))
@@ -92,8 +99,10 @@ class Broker:
     def has_message_for(self, job):
         return any(entry.message.job == job for entry in self._entries.values())
 
-    def has_work(self, *, delayed=True):
+    def has_work(self, lane=None, *, delayed=True):
         return any(
-            entry.queue is not Queue.DEAD and (delayed or entry.holder or entry.visible_at <= self._world.now)
+            entry.queue is not Queue.DEAD
+            and lane in (None, entry.message.lane)
+            and (delayed or entry.holder or entry.visible_at <= self._world.now)
             for entry in self._entries.values()
         )

@@ -8,8 +8,9 @@ from pathlib import Path
 from random import Random
 from types import SimpleNamespace
 
+from scrapeline.jobs.ids import submissions_of
 from scrapeline.jobs.message import Queue
-from scrapeline.operations.errors import Unavailable, UsageError
+from scrapeline.operations.errors import Interrupted, Unavailable, UsageError
 from scrapeline.operations.workspace import Workspace
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.intervals import AWS_INTERVALS, LOCAL_INTERVALS
@@ -21,7 +22,7 @@ from scrapeline.stages.fetch.fetcher import Fetcher
 from scrapeline.stages.parse.parser import Parser
 from scrapeline.stages.publish.pending import publish_and_deliver
 from scrapeline.stages.schedule import tick
-from scrapeline.stages.sweep import sweep_one
+from scrapeline.stages.sweep import sweep_one, sweep_submissions
 from scrapeline.stages.sweep.all_targets import sweep_all
 from scrapeline.targets import Project
 from tests.simulation.local_server import LocalServer
@@ -98,9 +99,13 @@ class Cluster:
             for _ in range(world.random.randint(1, 3)):
                 self._start_server()
             return
-        for queue in (Queue.FETCH, Queue.PARSE):
+        for queue, lane in (
+            (Queue.FETCH, TARGET),
+            (Queue.FETCH, submissions_of(TARGET)),
+            (Queue.PARSE, None),
+        ):
             for _ in range(world.random.randint(1, 3)):
-                self._start_worker(queue)
+                self._start_worker(queue, lane)
         world.spawn(self._schedule_sweeps)
 
     @property
@@ -134,7 +139,7 @@ class Cluster:
         """Runs `work(pipeline, deadline)` once, in a process of its own."""
 
         def run():
-            with suppress(StoreError, UsageError, Unavailable):
+            with suppress(StoreError, UsageError, Unavailable, Interrupted):
                 work(self._pipeline(process), self._deadline(process, seconds))
             process.is_dead = True
             after_death()
@@ -161,8 +166,14 @@ class Cluster:
             seconds=seconds,
         )
 
-    def _invoke_function(self, function, name):
-        if function == "publisher":
+    def _invoke_function(self, function, name, submissions=()):
+        def sweep_some(pipeline, deadline):
+            runs = map(pipeline.runs.get, submissions)
+            sweep_submissions(pipeline, name, runs, deadline, self._invoke_function)
+
+        if submissions:
+            self.invoke("sweep", sweep_some)
+        elif function == "publisher":
             self.invoke_publisher(name)
         elif function == "scheduler":
             self.invoke("scheduler", lambda pipeline, deadline: tick(pipeline, name, None, deadline))
@@ -220,19 +231,19 @@ class Cluster:
                 self.invoke("sweep", sweep_once, seconds=world.random.choice((0.1, 50, 50)))
                 swept_at = world.now
 
-    def _start_worker(self, queue, delay=0.0):
+    def _start_worker(self, queue, lane, delay=0.0):
         def after_death():
             self.busy.discard(process)
-            self._start_worker(queue, delay=1.0)
+            self._start_worker(queue, lane, delay=1.0)
 
         process = self._process(queue.value)
         process.after_death = after_death
-        self._world.spawn(lambda: self._work(queue, process), process, delay)
+        self._world.spawn(lambda: self._work(queue, lane, process), process, delay)
 
-    def _work(self, queue, process):
+    def _work(self, queue, lane, process):
         deployed = stage = None
         while True:
-            messages = self._broker.receive(queue, self._world.random.choice((1, 3, 10)))
+            messages = self._broker.receive(queue, self._world.random.choice((1, 3, 10)), lane)
             self.busy.add(process)
             if deployed != self.parser:
                 process.name += "+" * bool(

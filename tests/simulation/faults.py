@@ -26,6 +26,8 @@ KINDS = (
     "redeploy",
     "submit",
     "cancel a submission",
+    "repeat a key",
+    "flood",
 )
 SLOW_SCAN = "slow scan"
 """A stall between two rows, for a schedule that is to have no other."""

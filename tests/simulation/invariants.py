@@ -1,7 +1,7 @@
 """What must hold whatever has gone wrong. It reads the store directly, and asks the shop for the truth."""
 
 import json
-from itertools import combinations, pairwise
+from itertools import combinations, groupby, pairwise, takewhile
 
 from scrapeline.extract.captures import warc
 from scrapeline.extract.results import RequestInfo
@@ -15,7 +15,7 @@ from scrapeline.runs.states import RunState
 from scrapeline.stages.deliver.outbox import events_of
 from scrapeline.storage.revisions import Revisions
 from tests.simulation.cluster import ATTEMPTS, CONCURRENCY, MOST_SKEW, RATE, TARGET, InProcess, project
-from tests.simulation.shop import HOPELESS, ORIGIN
+from tests.simulation.shop import FLOOD, HOPELESS, ORIGIN
 
 
 class Invariants:
@@ -23,6 +23,7 @@ class Invariants:
         self._world, self._faults, self._broker, self._store, self._shop = world, faults, broker, store, shop
         self._require, self._closed = world.require, set()
         self._last_steps, self._run_states, self._submitted = {}, {}, {}
+        self._keys = {}
         self._view = Pipeline(
             backend=store.real, project=project("first"), worker="judge", intervals=AWS_INTERVALS
         )
@@ -73,7 +74,10 @@ class Invariants:
         run = self.runs.get(id)
         if self._check_move(run) and run.state is RunState.FINISHED:
             jobs = self.jobs(run).values()
-            is_whole = run.ledger.total == len(jobs) and not any(job.state in OPEN for job in jobs)
+            # As in a run, a command that has outlasted its lease may be reviving jobs.
+            is_whole = run.ledger.total == len(jobs) and all(
+                job.state not in OPEN or job.generation for job in jobs
+            )
             self._require(is_whole, f"{id} closed early")
 
     def _check_move(self, run):
@@ -85,8 +89,11 @@ class Invariants:
         self._run_states[run.id] = run.state
         return run.state is not before
 
-    def when_submitted(self, run, codes):
+    def when_submitted(self, run, codes, key):
         self._submitted[run.id] = codes
+        self._require(
+            key is None or self._keys.setdefault(key, run.id) == run.id, "a key made two submissions"
+        )
 
     def when_jobs_are_written(self, ids):
         for job in self._store.real.jobs.get(ids).values():
@@ -125,6 +132,8 @@ class Invariants:
         while self._submitted:
             self._check_submission(*self._submitted.popitem())
         self._check_evidence()
+        if self._faults.injected.keys() == {"flood"}:
+            self._check_not_starved(self.state.run)
 
     def _check_finished(self, run):
         shop, jobs, prices = self._shop, self.jobs(run), self.prices()
@@ -168,6 +177,17 @@ class Invariants:
         self._require(
             {(code, self._shop.price(code)) for code in done} <= found, f"{id} has the records {found}"
         )
+
+    def _check_not_starved(self, run):
+        """While a page of the run waits, a flood gets the host for a turn or two, and then the run does."""
+        flood = {f"/plants/{code}" for code in FLOOD}
+        for path, job in self.jobs(run).items():
+            if any(step.state is State.PARKED for step in job.transitions):
+                continue
+            since = (request.path for request in self._shop.log if request.start > job.transitions[0].at)
+            streaks = groupby(takewhile(path.__ne__, since), flood.__contains__)
+            longest = max((len(list(paths)) for is_flood, paths in streaks if is_flood), default=0)
+            self._require(longest <= 6 * RATE, f"{path} was starved, behind {longest} requests of a flood")
 
     def _is_honestly_dead(self, path, job):
         if job.failure is Failure.CRASHED:

@@ -13,6 +13,8 @@ from scrapeline.targets import Project
 class LocalServer:
     """Stands in for the local workspace, and for the queues that its runner reads."""
 
+    is_operator = True
+
     def __init__(self, world, process, pipeline, store, *, project, workers, acknowledge):
         """`project` gives the project as it is now. `workers` has the names of all that are alive."""
         self._world, self._process, self._broker = world, process, store.broker
@@ -24,9 +26,9 @@ class LocalServer:
                 (name, queue): None
                 for name in names
                 for queue in (Queue.FETCH, Queue.PARSE)
-                if self._broker.ready(queue)
+                if self._broker.ready(queue, name)
             },
-            has_work=lambda name, delayed: self._broker.has_work(delayed=delayed),
+            has_work=lambda name, delayed: self._broker.has_work(name, delayed=delayed),
             **vars(faulty),
         )
         self._runner = Runner(queues, self._new_worker, lambda: None, process)
@@ -64,7 +66,7 @@ class LocalServer:
 
     def _receive(self, name, queue, *, holder, limit, per_host=None, not_for=()):
         most = min(per_host or limit, self._world.random.choice((1, 3, 10)))
-        return [] if not_for else self._broker.take(queue, most, holder)
+        return [] if not_for else self._broker.take(queue, most, holder, name)
 
     def _log(self, subject, sentence):
         self._world.note(f"{subject} {sentence}")

@@ -23,6 +23,11 @@ MUTANTS = {
         "return self.id if self.is_submission else self.target",
         "return self.target",
     ),
+    "no-turns": (
+        "fetch/pacing/host.py",
+        "return for_submissions == self.submissions_went_last, since",
+        "return not for_submissions, since",
+    ),
     "no-backoff": ("jobs/lifecycle.py", "OWN_ERROR, due=now + wait)", "OWN_ERROR)"),
     "one-pass": (
         "stages/sweep/audit.py",

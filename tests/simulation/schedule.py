@@ -3,6 +3,7 @@
 import os
 import time
 from contextlib import ExitStack
+from functools import partial
 from itertools import islice
 from random import Random
 from types import SimpleNamespace
@@ -13,6 +14,7 @@ from scrapeline.jobs.states import OPEN, State
 from scrapeline.operations import dlq
 from scrapeline.operations.reparse.latest import reparse
 from scrapeline.operations.runs import control
+from scrapeline.pipeline.batches import chunks
 from scrapeline.runs.states import RunState
 from scrapeline.stages.schedule import open_submission
 from scrapeline.stages.schedule.opening import tick
@@ -22,7 +24,7 @@ from tests.simulation.broker import Broker
 from tests.simulation.cluster import TARGET, Cluster, InProcess, project
 from tests.simulation.faults import Faults
 from tests.simulation.invariants import Invariants
-from tests.simulation.shop import HOPELESS, ORIGIN, UNLISTED, Shop
+from tests.simulation.shop import FLOOD, HOPELESS, ORIGIN, UNLISTED, Shop
 from tests.support.nursery import links_to_plants
 
 _LONGEST_STORM = 600.0
@@ -88,6 +90,8 @@ class Schedule:
             "backends.local.blobs.os": SimpleNamespace(**vars(os) | {"fsync": lambda _: None}),
             "backends.local.database.PAGE_OF_ROWS": 2,
             "stages.sweep.audit._ROWS_AT_ONCE": random.choice((2, 500)),
+            "stages.sweep.submissions.MOST_IN_A_SWEEP": random.choice((3, 200)),
+            "pipeline.frontier.LARGEST_SUBMISSION_WINDOW": random.choice((1, 100)),
             "pipeline.frontier.LARGEST_WINDOW": random.choice((2, 20_000)),
             "stages.publish.merge._AT_ONCE": random.choice((2, 100)),
             "stages.publish.parts.PART_CHARACTERS": random.choice((1, 10**6)),
@@ -117,40 +121,49 @@ class Schedule:
         self._tick(round(self._began, 3))
         if faults.pick("double tick", weight=100):
             self._tick(round(self._began, 3), delay=random.choice((0, 0.01, 2, 30)))
+        if faults.pick("flood", weight=10):
+            for codes in chunks(FLOOD, 4):
+                cluster.operate(partial(self._submit, codes, None), random.choice((0, 0.3)))
         submissions_left = iter(range(_MOST_SUBMISSIONS))
         lingers_until = world.now + random.choice((5, 20))
         while world.now < lingers_until or (self._is_open() and world.now < self._began + _LONGEST_STORM):
             world.sleep(random.uniform(0, 2 if world.now < lingers_until else 60))
             match faults.pick("pause", "cancel", "replay", "reparse", "redeploy", weight=5):
                 case "pause":
-                    cluster.operate(lambda workspace: control.pause(workspace, TARGET, "simulated"))
                     cluster.operate(
-                        lambda workspace: control.resume(workspace, TARGET), random.choice((1, 10, 200))
+                        lambda workspace: control.pause(workspace, TARGET, "simulated", by="a test")
+                    )
+                    cluster.operate(
+                        lambda workspace: control.resume(workspace, TARGET, by="a test"),
+                        random.choice((1, 10, 200)),
                     )
                 case "cancel":
                     cluster.operate(_cancel)
                 case "replay":
                     cluster.operate(_replay)
                 case "reparse":
-                    cluster.operate(lambda workspace: reparse(workspace, TARGET))
+                    cluster.operate(lambda workspace: reparse(workspace, TARGET, by="a test"))
                 case "redeploy":
                     cluster.parser = random.choice(("first", "reworded", "mistaken"))
             if world.now > faults.refused_until and faults.pick("lasting refusal", weight=5):
                 faults.refused_until = world.now + random.choice((20, 500))
             match faults.pick("submit", "cancel a submission", weight=8):
                 case "submit":
-                    for _ in islice(submissions_left, random.randint(1, 3)):
-                        cluster.operate(self._submit, random.choice((0, 0.01, 1)))
+                    for number in islice(submissions_left, random.randint(1, 3)):
+                        codes = random.sample([*self._shop.habits, UNLISTED], random.randint(1, 3))
+                        repeats = random.randint(1, 2) if faults.pick("repeat a key", weight=30) else 0
+                        key = f"{self._began} {number}" if repeats else None
+                        for _ in range(1 + repeats):
+                            cluster.operate(partial(self._submit, codes, key), random.choice((0, 0.01, 1, 5)))
                 case "cancel a submission":
                     cluster.operate(_cancel_a_submission)
         faults.is_on = False
         world.note("The faults end.")
 
-    def _submit(self, workspace):
-        random, pipeline = self.world.random, workspace.pipeline
-        codes = random.sample([*self._shop.habits, UNLISTED], random.randint(1, 3))
-        if run := open_submission(pipeline, pipeline.target(TARGET), links_to_plants(ORIGIN, codes)):
-            self._judge.when_submitted(run, codes)
+    def _submit(self, codes, key, workspace):
+        pipeline = workspace.pipeline
+        if run := open_submission(pipeline, pipeline.target(TARGET), links_to_plants(ORIGIN, codes), key=key):
+            self._judge.when_submitted(run, codes, key)
 
     def _is_open(self):
         run = self._judge.state.run
@@ -160,7 +173,7 @@ class Schedule:
         """A submission that is open, or a late job that awaits its run's check."""
         submissions = list(self._judge.runs.open_submissions())
         unchecked = [*self._judge.state.last_looks, *(run.id for run in submissions)]
-        return any(not run.late_job_check for run in submissions) or any(
+        return any(run.is_open or not run.late_job_check for run in submissions) or any(
             job.state in OPEN for run in unchecked for job in self._store.real.jobs.scan(run)
         )
 
@@ -172,7 +185,7 @@ class Schedule:
             world.sleep(wait := min(wait * 1.3, 120))
             state = self._judge.state
             if state.paused:
-                self._cluster.operate(lambda workspace: control.resume(workspace, TARGET))
+                self._cluster.operate(lambda workspace: control.resume(workspace, TARGET, by="a test"))
             elif not (state.run and state.run.scheduled_at > self._began - 1):
                 self._tick(round(self._began, 3))  # As EventBridge and Lambda try a failed start again.
             elif not (state.run.is_open or self._cluster.is_busy or self._has_open_work()):

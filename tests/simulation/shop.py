@@ -12,6 +12,8 @@ ORIGIN = "http://nursery.example"
 _HABITS = ("sound",) * 6 + ("flaky", "slow", "busy", "moved", "invalid", "broken", "refused", "gone")
 UNLISTED = 99
 """A plant that no page links to, so only a submission can reach it."""
+FLOOD = range(100, 140)
+"""More of those, for ten seconds of requests."""
 HOPELESS = ("broken", "refused")
 _WITHOUT_A_NEW_RECORD = ("invalid", *HOPELESS)
 
@@ -55,7 +57,7 @@ class Shop:
         return 10 + code + self.day
 
     def habit_at(self, path):
-        is_listed_plant = "/plants/" in path and not path.endswith(f"/{UNLISTED}")
+        is_listed_plant = "/plants/" in path and int(path.rpartition("/")[2]) < UNLISTED
         return self.habits.get(int(path.rpartition("/")[2])) if is_listed_plant else "sound"
 
     def _answer(self, path, outgoing):

@@ -165,7 +165,8 @@ class Aws(Store):
         failed = self.faults.some_of(Entries) if self.faults.pick("partial batch", weight=4) else []
         for entry in (entry for entry in Entries if entry not in failed):
             messages = unpack(entry["MessageBody"], receives=1, receipt="")
-            self.broker.send([replace(message, delay=entry["DelaySeconds"]) for message in messages])
+            how = {"delay": entry["DelaySeconds"], "is_submitted": "+" in entry.get("MessageGroupId", "")}
+            self.broker.send([replace(message, **how) for message in messages])
         return {"Failed": [{"Id": entry["Id"], "SenderFault": False} for entry in failed]}
 
 

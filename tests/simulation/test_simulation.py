@@ -14,6 +14,7 @@ CAUGHT_BY = {
     "no-lease-check": (0, [], "a stale write has undone"),
     "acknowledge-first": (0, [], "left with no message"),
     "submission-in-the-dataset": (0, ["--fault", "submit"], "published as|in the dataset|has the records"),
+    "no-turns": (0, ["--fault", "flood"], "was starved"),
     "no-backoff": (0, ["--fault", "lasting refusal"], "without a backoff"),
     "one-pass": (1337, ["--fault", "slow scan", "--fault", "drifted counters"], "closed early"),
 }

@@ -77,7 +77,11 @@ class PlayedAccount:
                     ]
                 }
             case "ListEventSourceMappings":
-                queues = (self.names.parse_queue, self.names.fetch_queue("plants"))
+                queues = (
+                    self.names.parse_queue,
+                    self.names.fetch_queue("plants"),
+                    self.names.submissions_queue,
+                )
                 states = {queue: "Disabled" if queue in self.off else "Enabled" for queue in queues}
                 mappings = [
                     {"UUID": "u-1", "EventSourceArn": f"arn:{q}", "State": s} for q, s in states.items()

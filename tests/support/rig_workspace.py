@@ -19,8 +19,14 @@ class RigWorkspace(Workspace):
     def work_on(self, run, target):
         def finish(seconds):
             self._rig.sandbox.close()
-            self._rig.finish(target.name)
-            self.deliver_events(target.name)
+            if run.is_submission:
+                self._rig.finish_submissions(run.target)
+            elif target:
+                self._rig.finish(run.target)
+            else:
+                self._rig.sweep(run.target)
+            if target:
+                self.deliver_events(target.name)
             return True
 
-        return SimpleNamespace(wait=finish) if target else super().work_on(run, target)
+        return SimpleNamespace(wait=finish)

@@ -14,7 +14,7 @@ from scrapeline.backends.aws.table import text
 from scrapeline.backends.aws.wiring import AwsStore, Resources
 from scrapeline.backends.local import LocalStore
 from scrapeline.fetch.http.guard import system_resolver
-from scrapeline.jobs.ids import job_id, new_token
+from scrapeline.jobs.ids import job_id, new_token, submissions_of
 from scrapeline.jobs.job import Job, Transition
 from scrapeline.jobs.message import Queue, unpack
 from scrapeline.jobs.states import State
@@ -28,7 +28,7 @@ from scrapeline.sandbox.process import Sandbox
 from scrapeline.stages.fetch.fetcher import Fetcher
 from scrapeline.stages.parse.parser import Parser
 from scrapeline.stages.schedule.opening import tick
-from scrapeline.stages.sweep.sweeper import sweep
+from scrapeline.stages.sweep.sweeper import sweep, sweep_submission
 from scrapeline.targets import Project
 from tests.support.nursery import write_target
 
@@ -128,6 +128,21 @@ class Rig(ExitStack):
                 self.clock.ahead += 0.5
             self.sweep(name)
 
+    def finish_submissions(self, name="plants"):
+        """Works until none is open, or the target has paused."""
+        give_up = time.monotonic() + 60
+        while True:
+            self.fetch(fetches := self.take(Queue.FETCH, name))
+            self.parse(parses := self.take(Queue.PARSE, name), name)
+            worker = self.worker()
+            left = [sweep_submission(worker, run, Deadline()) for run in worker.runs.open_submissions(name)]
+            if self.state(name).paused or not any(run.is_open for run in left):
+                return
+            assert time.monotonic() < give_up, f"a submission is stuck: {left}"
+            if not (fetches or parses):
+                time.sleep(0.05)
+                self.clock.ahead += 0.5
+
     def state(self, name="plants"):
         return self.worker().states.get(name)
 
@@ -171,7 +186,10 @@ class LocalRig(Rig):
         self.backend = self.store.backend
 
     def take(self, queue, name="plants"):
-        messages = self.store.queues.receive(name, queue, holder="test", limit=10_000)
+        lanes = name, submissions_of(name)
+        messages = [
+            m for lane in lanes for m in self.store.queues.receive(lane, queue, holder="test", limit=10_000)
+        ]
         self.store.queues.delete(messages)
         return messages
 
@@ -208,6 +226,7 @@ class AwsRig(Rig):
         )
         self.clients.s3.create_bucket(Bucket=name)
         queues = [self.names.parse_queue, self.names.parse_dead_queue, self.names.render_queue]
+        queues.append(self.names.submissions_queue)
         queues += [
             self._queue_name(queue, target)
             for target in TARGETS
@@ -263,4 +282,6 @@ class AwsRig(Rig):
 
     def take(self, queue, name="plants"):
         entries = self.take_raw(self.url(queue, name))
+        if queue is Queue.FETCH:
+            entries += self.take_raw(f"{self.resources.queue_url_base}/{self.names.submissions_queue}")
         return [m for entry in entries for m in unpack(entry["Body"], receives=1, receipt=entry["MessageId"])]

@@ -76,7 +76,7 @@ def _role_in(frame):
     is_a_tests = False
     while frame:
         function = frame.f_code.co_qualname
-        if function == "Rig.finish" or (role and function in _HANDOVERS):
+        if function.startswith("Rig.finish") or (role and function in _HANDOVERS):
             return role, True
         module = frame.f_globals.get("__name__", "")
         is_a_tests |= module == "tests.support.rigs" or module.rpartition(".")[2].startswith("test_")

@@ -1,5 +1,6 @@
 """The keys of the one sparse index over jobs. Only parked, dead and quarantined jobs are in it."""
 
+from scrapeline.jobs.ids import submissions_of
 from scrapeline.jobs.job import Job
 from scrapeline.jobs.states import State
 from scrapeline.targets import Priority
@@ -30,5 +31,7 @@ def place_of(job: Job) -> tuple[str, str] | None:
     if job.state is State.DEAD:
         return dead_list(job.target), order_at(job.due)
     if job.state is State.QUARANTINED:
-        return quarantined_list(job.run), order_at(job.due)
+        return quarantined_list(submissions_of(job.target) if job.is_submitted else job.run), order_at(
+            job.due
+        )
     return None

@@ -3,10 +3,10 @@
 import argparse
 from dataclasses import dataclass, field
 
-from scrapeline.cli import OK
+from scrapeline.cli import NEEDS_ATTENTION, OK
 from scrapeline.cli.ledger import report
 from scrapeline.cli.output import command, count, note, say, say_json
-from scrapeline.cli.runs import follow, stoppable_workspace
+from scrapeline.cli.runs import follow, follow_submissions, stoppable_workspace
 from scrapeline.jobs.job import Job
 from scrapeline.jobs.lifecycle import can_reparse
 from scrapeline.jobs.states import Failure
@@ -68,8 +68,15 @@ def replay(args: argparse.Namespace) -> int:
             stop=stop,
         )
         note(f"Replaying {count(replayed.jobs, 'dead letter')}.")
+        if replayed.left:
+            note(
+                f"Left, since their submissions were cancelled: {replayed.left:,}. Discard them, and submit again."
+            )
+        status = follow_submissions(args, replayed.submissions, stop)
         if replayed.run:
-            return follow(args, replayed.run, stop)
+            return follow(args, replayed.run, stop) or status
+        if replayed.submissions or replayed.left:
+            return NEEDS_ATTENTION if replayed.left else status
         return OK if args.no_wait else report(args, outcome_of(workspace, args.target))
 
 

@@ -46,9 +46,11 @@ def report(args: argparse.Namespace, outcome: Outcome) -> int:
 
 def show_ledger(run: Run, ledger: Ledger) -> None:
     if run.ended_at:
-        say(f"Run {run.id} {run.state} after {run.ended_at - max(run.opened_at, run.reopened_at):,.1f} s.\n")
+        say(
+            f"{run.kind} {run.id} {run.state} after {run.ended_at - max(run.opened_at, run.reopened_at):,.1f} s.\n"
+        )
     else:
-        say(f"Run {run.id} is still open.\n")
+        say(f"{run.kind} {run.id} is still open.\n")
     for state in State:
         if jobs := ledger.states.get(state):
             say(f"{jobs:>9,}  {state}")

@@ -4,7 +4,7 @@ import argparse
 
 from scrapeline.cli import OK
 from scrapeline.cli.output import command, count, note, say, say_json, shown
-from scrapeline.cli.runs import follow, stoppable_workspace
+from scrapeline.cli.runs import follow, follow_submissions, stoppable_workspace
 from scrapeline.extract import json_text
 from scrapeline.jobs.ids import is_id
 from scrapeline.operations import review
@@ -72,7 +72,7 @@ def _decide(args: argparse.Namespace, *, approves: bool, corrections: dict[str, 
         if not (chosen := _chosen(args, workspace, approves)):
             note("No such record waits for review, so nothing was changed.")
             return OK
-        run, deferred, taken = review.decide(
+        run, deferred, taken, submissions = review.decide(
             workspace,
             chosen,
             approve=approves,
@@ -87,7 +87,8 @@ def _decide(args: argparse.Namespace, *, approves: bool, corrections: dict[str, 
             note(
                 f"For {deferred:,}, that takes effect with the next run: the capture is gone, or the run was cancelled."
             )
-        return follow(args, run, stop) if run else OK
+        status = follow_submissions(args, submissions, stop)
+        return (follow(args, run, stop) if run else OK) or status
 
 
 def _chosen(args: argparse.Namespace, workspace: Workspace, approves: bool) -> list[ReviewCase]:

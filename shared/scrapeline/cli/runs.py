@@ -3,17 +3,17 @@
 import argparse
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from scrapeline.cli import OK
+from scrapeline.cli import NEEDS_ATTENTION, OK
 from scrapeline.cli.ledger import report, show_ledger
-from scrapeline.cli.output import command, note, say, say_json
+from scrapeline.cli.output import command, listed, note, say, say_json
 from scrapeline.cli.progress import progress_display
-from scrapeline.operations import runs
+from scrapeline.operations import runs, submissions
 from scrapeline.operations.errors import DeploymentFault, Interrupted, for_the_operator
 from scrapeline.operations.runs import Outcome, Progress, RunHandle, outcome_of
-from scrapeline.operations.views import pause_view, run_view
+from scrapeline.operations.views import pause_view, run_view, submission_view
 from scrapeline.operations.workspace import Workspace, open_workspace
 from scrapeline.ports import StoreError
 
@@ -67,7 +67,12 @@ def pause(args: argparse.Namespace) -> int:
 
 def resume(args: argparse.Namespace) -> int:
     with stoppable_workspace(args) as (workspace, stop):
-        if (opened := runs.resume(workspace, args.target, by=workspace.default_actor())) is None:
+        opened = runs.resume(workspace, args.target, by=workspace.default_actor())
+        if not (args.env or args.no_wait):  # They go on only for as long as this process does.
+            for handle in submissions.join_all(workspace, args.target):
+                note(f"Submission {handle.id} goes on.")
+                wait_for(args, handle, stop)
+        if opened is None:
             start = command(args, f"run {args.target}")
             note(f"{args.target} may run again, and has no open run. To start one: {start}")
             return OK
@@ -110,6 +115,26 @@ def follow(args: argparse.Namespace, opened: RunHandle, stop: threading.Event) -
     return report(args, outcome)
 
 
+def follow_submissions(args: argparse.Namespace, handles: Sequence[RunHandle], stop: threading.Event) -> int:
+    status = OK
+    for handle in handles:
+        outcome = handle.outcome() if getattr(args, "no_wait", False) else wait_for(args, handle, stop)
+        view = submission_view(outcome)
+        if args.json:
+            say_json(view)
+        else:
+            say(
+                " ".join(
+                    [
+                        f"Submission {handle.id} is {view['state']}: {listed(view['jobs'])}.",
+                        *view["attention"],
+                    ]
+                )
+            )
+        status = NEEDS_ATTENTION if view["ok"] is False else status
+    return status
+
+
 def wait_for(args: argparse.Namespace, run: RunHandle, stop: threading.Event) -> Outcome:
     """Shows the run's progress meanwhile."""
     try:
@@ -117,13 +142,17 @@ def wait_for(args: argparse.Namespace, run: RunHandle, stop: threading.Event) ->
             return run.wait(stop=stop, on_progress=_with_faults(show))
     except Interrupted:
         fate = "goes on in the cloud" if args.env else "is interrupted, and nothing is lost"
-        raise Interrupted(f"Run {run.id} {fate}.") from None
+        again = command(args, f"submissions {run.target} --wait {run.id}")
+        how = f" To take it up again: {again}" if run.opened.is_submission else ""
+        raise Interrupted(f"{run.opened.kind} {run.id} {fate}.{how}") from None
     except DeploymentFault as fault:
         raise Interrupted(f"{fault} `{command(args, f'logs {run.target}')}` has the details.") from fault
     except StoreError as error:
         if not args.env:
             raise
-        raise Interrupted(f"{for_the_operator(error)} Run {run.id} goes on in the cloud.") from error
+        raise Interrupted(
+            f"{for_the_operator(error)} {run.opened.kind} {run.id} goes on in the cloud."
+        ) from error
 
 
 def _with_faults(show: Callable[[Progress], None]) -> Callable[[Progress], None]:

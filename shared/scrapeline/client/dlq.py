@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from scrapeline.client.arguments import Count, FailureName, Name, Seconds, Texts
 from scrapeline.client.connection import Methods, public
-from scrapeline.client.results import RunResult, result_after
+from scrapeline.client.results import RunResult, result_of_reopened
 from scrapeline.jobs.states import Failure
 from scrapeline.operations import dlq
 from scrapeline.operations.errors import UsageError
@@ -36,7 +36,7 @@ class DeadLetterMethods(Methods):
             return None
         selection = _selection(failure, ids or (), limit)
         replayed = dlq.replay(self._workspace, target, selection, by=self._by, refetch=refetch)
-        return result_after(replayed.run, wait, timeout) if replayed.run else None
+        return result_of_reopened(replayed.run, replayed.submissions, wait, timeout)
 
     @public
     def discard(

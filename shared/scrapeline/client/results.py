@@ -1,5 +1,6 @@
 """What the client's methods return, where that is more than a view."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from scrapeline.jobs.states import State
@@ -106,6 +107,18 @@ def result_of(outcome: Outcome) -> RunResult:
         paused=outcome.paused,
         findings=view["findings"],
         attention=view["attention"],
+    )
+
+
+def result_of_reopened(
+    run: RunHandle | None, submissions: Sequence[RunHandle], wait: bool, timeout: float | None
+) -> RunResult | None:
+    """The run's. If only submissions were reopened, that of the first that needs attention, or else of any."""
+    results = [result_after(each, wait, timeout) for each in submissions]
+    return (
+        result_after(run, wait, timeout)
+        if run
+        else min(results, key=lambda each: bool(each.ok), default=None)
     )
 
 

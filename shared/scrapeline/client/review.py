@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from scrapeline.client.arguments import Name, Seconds, Text, Texts
 from scrapeline.client.connection import Methods, public
-from scrapeline.client.results import ReviewResult, result_after
+from scrapeline.client.results import ReviewResult, result_of_reopened
 from scrapeline.operations import review
 from scrapeline.operations.views import CaseView, case_view
 
@@ -55,5 +55,5 @@ class ReviewMethods(Methods):
         done = review.decide(
             self._workspace, chosen, approve=approve, by=self._by, corrections=corrections, reason=reason
         )
-        run = result_after(done.run, wait, timeout) if done.run else None
+        run = result_of_reopened(done.run, done.submissions, wait, timeout)
         return ReviewResult(decided=len(chosen), deferred=done.deferred, run=run)

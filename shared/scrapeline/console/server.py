@@ -2,12 +2,14 @@
 
 import errno
 import ipaddress
+import logging
 import re
 import secrets
 import socket
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -16,7 +18,8 @@ import uvicorn
 from scrapeline.console.app import create_app
 from scrapeline.operations.errors import Unavailable, UsageError
 from scrapeline.operations.evidence import Marker
-from scrapeline.operations.workspace import Workspace
+from scrapeline.operations.runs import serve_submissions
+from scrapeline.operations.workspace import LocalWorkspace, Workspace
 
 TOKEN_VARIABLE = "SCRAPELINE_TOKEN"
 _SHORTEST_TOKEN = 16
@@ -62,14 +65,22 @@ def serve_console(
         )
         server = uvicorn.Server(config)
         # The socket already listens, so a request that comes before the thread is ready waits for it.
-        thread = threading.Thread(target=server.run, args=[[listener]], name="console", daemon=True)
-        thread.start()
+        threads = [threading.Thread(target=server.run, args=[[listener]], name="console", daemon=True)]
+        if isinstance(workspace, LocalWorkspace):
+            # Callers may still be waiting for submissions from before a restart.
+            log = partial(logging.getLogger(__name__).warning, "%s %s")
+            threads.append(
+                threading.Thread(target=serve_submissions, args=[workspace, log, stop], daemon=True)
+            )
+        for thread in threads:
+            thread.start()
         try:
             yield Served(f"http://{name}:{port}", token, address.is_loopback)
         finally:
             stop.set()
             server.should_exit = True
-            thread.join()
+            for thread in threads:
+                thread.join()
 
 
 def _checked(token: str) -> str:

@@ -1,5 +1,6 @@
 """Ids. Each begins with a hash of its owner (a job's run, a record's target), so the id alone finds the row."""
 
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from hashlib import blake2b
 from random import Random
@@ -42,6 +43,26 @@ def record_id(owner: str, page: str, key: str) -> str:
 def owned_by(owner: str, record: str) -> str:
     """The id that the record with the same key has under another owner."""
     return owner_prefix(owner) + record[OWNER_LENGTH:]
+
+
+def ids_in_quarantine(record: str, copies: Collection[str], jobs: Iterable[str]) -> list[tuple[str, str]]:
+    """Each job, with the id that it gives the record. A submission's jobs and records have the same owner."""
+    by_owner = {copy[:OWNER_LENGTH]: copy for copy in copies}
+    return [(job, by_owner.get(job[:OWNER_LENGTH], record)) for job in jobs]
+
+
+def is_submission(run: str) -> bool:
+    return "-" in run.partition("@")[2]
+
+
+def submissions_of(target: str) -> str:
+    """What stands for all of a target's submissions, where they share a queue or a list. No target has this name."""
+    return f"{target}+submissions"
+
+
+def target_in(lane: str) -> str:
+    """Undoes `submissions_of`, and leaves a target's name as it is."""
+    return lane.partition("+")[0]
 
 
 def is_id(text: str) -> bool:

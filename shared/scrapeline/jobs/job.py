@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from msgspec import field
 
+from scrapeline.jobs.ids import is_submission
 from scrapeline.jobs.states import Failure, State
 from scrapeline.jobs.stored import StoredRow
 from scrapeline.targets import Payload, Priority
@@ -139,6 +140,10 @@ class Job(StoredRow, frozen=True, kw_only=True):
     @property
     def host(self) -> str:
         return host_of(self.url)
+
+    @property
+    def is_submitted(self) -> bool:
+        return is_submission(self.run)
 
     @property
     def gist(self) -> str:

@@ -52,9 +52,12 @@ def claim(job: Job, now: float, *, worker: str, until: float, proxy_group: str |
     return _move(job, State.FETCHING, now, worker=worker, due=until, proxy_group=proxy_group)
 
 
-def hand_back(job: Job, now: float, detour: Detour | None = None) -> Change:
-    """Requeues a job whose worker ran out of time or was told to stop. It costs no attempt."""
-    return _move(job, State.QUEUED, now, HANDED_BACK, detour=detour or job.detour)
+def hand_back(job: Job, now: float, detour: Detour | None = None, *, until: float = 0.0) -> Change:
+    """Requeues a job whose worker ran out of time or was told to stop. It costs no attempt.
+
+    A submission's job can wait on its queue `until` its host has a slot, since parked it would wait for the sweep.
+    """
+    return _move(job, State.QUEUED, now, HANDED_BACK, due=max(now, until), detour=detour or job.detour)
 
 
 def retry_after_own_error(job: Job, now: float, wait: float) -> Change:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from scrapeline.errors import ScrapelineError
-from scrapeline.jobs.ids import is_id
+from scrapeline.jobs.ids import is_id, submissions_of
 from scrapeline.jobs.job import Job
 from scrapeline.jobs.states import State
 from scrapeline.jobs.stored import FORMAT, NewerFormat
@@ -39,6 +39,13 @@ class Message:
     """What the back end needs to delete this delivery."""
     host: str = field(default="", compare=False)
     """The host to fetch from. It is not in the body, but lets the local queue skip a busy host."""
+    is_submitted: bool = field(default=False, compare=False)
+    """It is work for a submission. That is not in the body either, but decides where the message waits."""
+
+    @property
+    def lane(self) -> str:
+        """Whose messages it waits behind. A target's run and its submissions do not wait for each other."""
+        return submissions_of(self.target) if self.is_submitted else self.target
 
     def body(self) -> str:
         return pack([self])
@@ -73,14 +80,19 @@ def messages_for(jobs: Iterable[Job], now: float) -> list[Message]:
     messages = []
     for job in jobs:
         wait = min(max(job.due - now, 0.0), LONGEST_DELAY)
-        fetch_queue = Queue.RENDER if job.browser else Queue.URGENT if job.priority == "high" else Queue.FETCH
+        is_submitted = job.is_submitted
+        is_urgent = job.priority == "high" and not is_submitted
+        queue = Queue.RENDER if job.browser else Queue.URGENT if is_urgent else Queue.FETCH
         match job.state:
-            case State.QUEUED:
-                messages.append(Message(fetch_queue, job.target, job.id, host=job.host))
-            case State.RETRYING | State.FETCHING:
-                messages.append(Message(fetch_queue, job.target, job.id, wait, host=job.host))
+            case State.QUEUED | State.RETRYING | State.FETCHING:
+                # Only a submission's job is queued for later: see `lifecycle.hand_back`.
+                wait *= is_submitted or job.state is not State.QUEUED
+                messages.append(
+                    Message(queue, job.target, job.id, wait, host=job.host, is_submitted=is_submitted)
+                )
             case State.FETCHED:
-                messages.append(Message(Queue.PARSE, job.target, job.id, wait if job.parsing_by else 0.0))
+                wait *= bool(job.parsing_by)
+                messages.append(Message(Queue.PARSE, job.target, job.id, wait, is_submitted=is_submitted))
             case State.DEAD:
                 messages.append(Message(Queue.DEAD, job.target, job.id))
     return messages

@@ -1,5 +1,6 @@
 """A record: the values that a parser found, and the evidence behind them."""
 
+from scrapeline.jobs.ids import is_submission
 from scrapeline.jobs.job import CaptureRef
 from scrapeline.jobs.stored import StoredRow
 
@@ -28,6 +29,11 @@ class Record(StoredRow, frozen=True, kw_only=True):
     parser_version: str
     code_version: str
     capture: CaptureRef
+
+    @property
+    def owner(self) -> str:
+        """What its id begins with: see `Run.records_owner`."""
+        return self.run if is_submission(self.run) else self.target
 
     @property
     def order(self) -> str:

@@ -110,7 +110,7 @@ class Outcome:
 
 
 def _concerns_of_submission(run: Run, ledger: Ledger, paused: str | None) -> Iterator[Concern]:
-    name, jobs = run.target, f"submissions {run.target} {run.id} --jobs"
+    name, jobs = run.target, f"submissions {run.target} --jobs {run.id}"
     if run.is_active and paused:
         yield Concern(f"The submission waits, because the target is paused: {paused}", f"resume {name}")
     if run.state in (RunState.CANCELLING, RunState.CANCELLED):

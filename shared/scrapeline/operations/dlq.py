@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from threading import Event
@@ -54,6 +54,10 @@ class Replay(NamedTuple):
     run: RunHandle | None
     """Of the latest run, if that is open."""
     jobs: int
+    submissions: Sequence[RunHandle] = ()
+    """Those that have been reopened for their own dead letters."""
+    left: int = 0
+    """The dead letters that stay, because their submissions were cancelled."""
 
 
 class Survey(NamedTuple):
@@ -66,7 +70,7 @@ class Survey(NamedTuple):
 def select(workspace: Workspace, name: str, selection: Selection, *, since: float = 0.0) -> Iterator[Job]:
     """Oldest first, from those that died at `since` on."""
     latest = workspace.pipeline.states.get(workspace.known(name)).run
-    dead = current_dead_letters(workspace.pipeline, name, latest, since) if latest else ()
+    dead = current_dead_letters(workspace.pipeline, name, latest, since)
     return islice(filter(selection.matches, dead), selection.limit)
 
 
@@ -94,28 +98,47 @@ def replay(
     refetch: bool = False,
     stop: Event | None = None,
 ) -> Replay:
-    """Revives dead letters in the latest run. Stopping it midway leaves each either revived or still dead."""
+    """Revives dead letters in the latest run, or in their submissions. Stopping it leaves each revived or dead."""
     pipeline, target = workspace.pipeline, ready_target(workspace, name)
-    began = pipeline.clock.now()
-    # A job that dies again while the list is still being read must not be picked up a second time.
-    batches = chunks(
-        (job for job in _named(workspace, name, selection) if not _replayed_since(job, began)), _AT_ONCE
-    )
-    if (first := next(batches, None)) is None:
+    began, revived, submitted = pipeline.clock.now(), 0, dict[str, list[Job]]()
+
+    def of_runs() -> Iterator[Job]:
+        for job in _named(workspace, name, selection):
+            if job.is_submitted:
+                submitted.setdefault(job.run, []).append(job)
+            # A job that dies again while the list is still being read must not be picked up a second time.
+            elif not _replayed_since(job, began):
+                yield job
+
+    def revive(batches: Iterable[list[Job]], submission: str = "") -> Run:
+        nonlocal revived
+        with reopened(workspace, name, submission=submission) as keep_open:
+            if not revived:
+                record_action(workspace, name, by, "dlq replay", str(selection))
+            for jobs in batches:
+                revived += _revive(pipeline, target, run := keep_open(), jobs, refetch)
+                if stop and stop.is_set():
+                    raise Interrupted(
+                        f"The replay was stopped after {revived} jobs; the rest are still dead letters."
+                    )
+        return run
+
+    batches = chunks(of_runs(), _AT_ONCE)
+    if first := next(batches, None):
+        run: Run | None = revive(chain([first], batches))
+    else:
         # A replay that was interrupted has left its run open, so there may be work even without dead letters.
         latest = pipeline.states.get(name).run
-        return Replay(RunHandle(workspace, latest, target) if latest and latest.is_open else None, 0)
-    revived = 0
-    with reopened(workspace, name) as keep_open:
-        record_action(workspace, name, by, "dlq replay", str(selection))
-        for jobs in chain([first], batches):
-            revived += _revive(pipeline, target, run := keep_open(), jobs, refetch)
-            if stop and stop.is_set():
-                raise Interrupted(
-                    f"The replay was stopped after {revived} jobs; the rest are still dead letters."
-                )
-    reconcile(pipeline, name, limit=None)
-    return Replay(RunHandle(workspace, run, target), revived)
+        run = latest if latest and latest.is_open and not submitted else None
+    handles, left = [], 0
+    for id, jobs in submitted.items():
+        if (submission := pipeline.runs.get(id)) and submission.can_reopen:
+            handles.append(RunHandle(workspace, revive(chunks(jobs, _AT_ONCE), id), target))
+        else:
+            left += len(jobs)
+    if first or handles:
+        reconcile(pipeline, name, limit=None)
+    return Replay(RunHandle(workspace, run, target) if run else None, revived, handles, left)
 
 
 def discard(
@@ -129,8 +152,10 @@ def discard(
             raise Interrupted(f"It was stopped after {discarded} jobs; the rest are still dead letters.")
         now = pipeline.clock.now()
         discarded += len(pipeline.commit([lifecycle.cancel(job, now, "discarded") for job in jobs]))
-        if run := pipeline.states.get(name).run:
+        if not all(job.is_submitted for job in jobs) and (run := pipeline.states.get(name).run):
             pipeline.runs.change(run.id, _without_ledger)
+        for submission in {job.run for job in jobs if job.is_submitted}:
+            pipeline.runs.change(submission, _without_ledger)
     if discarded:
         record_action(workspace, name, by, "dlq discard", f"{discarded:,}: {selection}")
     if discarded and name in pipeline.project.names():

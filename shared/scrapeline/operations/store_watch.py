@@ -2,11 +2,9 @@
 
 from typing import Protocol
 
-from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.pipeline import Pipeline
 
 _READ_EVERY = 0.5
-_CLOSE_FOR = 1.0
 
 
 class RunWatch(Protocol):
@@ -15,18 +13,13 @@ class RunWatch(Protocol):
 
 
 class StoreWatch:
-    def __init__(self, pipeline: Pipeline, run: str, *, helps_to_close: bool) -> None:
-        """With `helps_to_close`, whoever waits also cancels the run's jobs, which spares them a wait for the sweep."""
-        self._pipeline, self._run, self._helps_to_close = pipeline, run, helps_to_close
+    def __init__(self, pipeline: Pipeline, run: str) -> None:
+        self._pipeline, self._run = pipeline, run
         self._read_at, self._is_over = float("-inf"), False
 
     def wait(self, seconds: float) -> bool:
         pipeline = self._pipeline
         if not self._is_over and not (seconds and 0 <= pipeline.clock.now() - self._read_at < _READ_EVERY):
-            if seconds and self._helps_to_close:
-                from scrapeline.stages.sweep import close_if_over
-
-                close_if_over(pipeline, self._run, Deadline(pipeline.clock.now() + _CLOSE_FOR))
             self._is_over, self._read_at = self._read(), pipeline.clock.now()
         if not self._is_over:
             pipeline.clock.sleep(seconds)

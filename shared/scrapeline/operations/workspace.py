@@ -23,8 +23,10 @@ from scrapeline.jobs.ids import new_token, owner_prefix
 from scrapeline.jobs.job import captures_prefix
 from scrapeline.operations.errors import UnknownTarget, UsageError
 from scrapeline.operations.store_watch import RunWatch, StoreWatch
+from scrapeline.pipeline.batches import chunks
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.intervals import AWS_INTERVALS, LOCAL_INTERVALS
+from scrapeline.pipeline.invoking import SweepPrompter
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.ports import Backend, Secrets, StoreError
 from scrapeline.runs.run import Run
@@ -32,12 +34,14 @@ from scrapeline.runs.states import RunState
 from scrapeline.sandbox import Sandbox
 from scrapeline.targets import Project, Target, TargetError
 from scrapeline.targets.live_project import LiveProject
+from scrapeline.targets.units import DAY, HOUR
 
 if TYPE_CHECKING:
     from scrapeline.backends.aws.deployment import Deployment as Deployment
     from scrapeline.runner import Runner
 
 DEPLOY_CHECK_EVERY = 5.0
+_SUBMISSIONS_IN_AN_EVENT = 500
 
 
 class Workspace(ABC):
@@ -68,7 +72,10 @@ class Workspace(ABC):
 
     def known(self, name: str) -> str:
         """For operations that must still work when the target's file is broken or has been removed."""
-        if name not in self.pipeline.project.names() and not self.pipeline.states.get(name).has_run:
+        pipeline = self.pipeline
+        if name in pipeline.project.names() or pipeline.states.get(name).run:
+            return name
+        if not (name and any(pipeline.runs.submissions(name))):
             self.target(name)  # Raises the error that suggests the nearest name.
         return name
 
@@ -93,7 +100,12 @@ class Workspace(ABC):
 
     def work_on(self, run: Run, target: Target | None) -> RunWatch:
         """Sees to it that the run goes on, and returns at once. A run that is being cancelled needs no target."""
-        return StoreWatch(self.pipeline, run.id, helps_to_close=target is None)
+        return StoreWatch(self.pipeline, run.id)
+
+    def work_on_submissions(self, target: Target) -> None:
+        """As `work_on`, for all of the target's open submissions."""
+        for run in self.pipeline.runs.open_submissions(target.name):
+            self.work_on(run, target)
 
     @abstractmethod
     def launch(self, target: Target) -> None:
@@ -114,6 +126,7 @@ class LocalWorkspace(Workspace):
         self._works, self._is_closed = works, False
         self._warm: Sandbox | None = None
         self._runner: Runner | None = None
+        self._tidy_checks: dict[str, float] = {}
         self._lock = threading.Lock()
         resources.callback(self._close)
         pipeline = Pipeline(
@@ -166,6 +179,9 @@ class LocalWorkspace(Workspace):
                 self._store.release_the_dead()
 
     def work_on(self, run: Run, target: Target | None) -> RunWatch:
+        # Captures expire as a run begins, and a target may only ever have submissions.
+        if run.is_submission and target and self._is_tidying_due(target.name):
+            self.launch(target)
         if not self._works:
             return super().work_on(run, target)
         return self.runner().work_on(run.target, run.id, target)
@@ -194,6 +210,13 @@ class LocalWorkspace(Workspace):
         with suppress(KeyError, OSError):  # A container's user may have no name.
             return f"{getpass.getuser()}@{platform.node()}"
         return platform.node()
+
+    def _is_tidying_due(self, name: str) -> bool:
+        now = self.pipeline.clock.now()
+        if now < self._tidy_checks.get(name, 0.0):
+            return False
+        self._tidy_checks[name] = now + HOUR
+        return now - self.pipeline.states.get(name).tidied_at >= DAY - HOUR
 
     def _close(self) -> None:
         with self._lock:
@@ -231,10 +254,18 @@ class DeployedWorkspace(Workspace):
             raise type(error)(f"{error} The run is open and goes on: the next sweep starts it.") from error
 
     def work_on(self, run: Run, target: Target | None) -> RunWatch:
-        if run.is_open and run.state is not RunState.SEEDING:
-            with suppress(StoreError):  # The sweep comes within a minute anyway.
-                self._deployment.invoke("retry", run.target)
+        with suppress(StoreError):  # The sweep comes within a minute anyway.
+            if run.is_submission and run.state is RunState.CRAWLING:
+                # While it has jobs in hand, the worker that ends the last one prompts the sweep.
+                SweepPrompter(self.pipeline.backend.jobs, self._deployment.invoke).prompt(run.id)
+            elif run.is_open and run.state is not RunState.SEEDING:
+                self._deployment.invoke("retry", run.target, [run.id] if run.is_submission else [])
         return super().work_on(run, target)
+
+    def work_on_submissions(self, target: Target) -> None:
+        with suppress(StoreError):
+            for runs in chunks(self.pipeline.runs.open_submissions(target.name), _SUBMISSIONS_IN_AN_EVENT):
+                self._deployment.invoke("retry", target.name, [run.id for run in runs])
 
     def deliver_events(self, name: str, stop: threading.Event | None = None) -> None:
         self._deployment.invoke("publisher", name)
@@ -250,6 +281,8 @@ def _pipeline_of(deployment: "Deployment") -> Pipeline:
         worker=_worker_name(),
         intervals=AWS_INTERVALS,
         most_active_targets=deployment.resources.active_targets,
+        submissions_borrow=not deployment.resources.submission_fetchers,
+        default_retention=deployment.resources.default_retention,
         schedules_fire=deployment.resources.schedules_armed,
     )
 

@@ -22,6 +22,9 @@ WINDOW_SECONDS = 600.0
 """Ten sweeps' worth of work, so that a late sweep starves no fetcher."""
 SMALLEST_WINDOW = 10
 LARGEST_WINDOW = 20_000
+SUBMISSION_WINDOW_SECONDS = 10.0
+"""A submission waits behind the windows of those before it, so each is short."""
+LARGEST_SUBMISSION_WINDOW = 100
 _HOSTS_COUNTED = 100_000
 
 
@@ -55,6 +58,16 @@ def window(target: Target, hosts: int = 1) -> int:
     return min(max(int(target.fetch.rate * hosts * WINDOW_SECONDS), SMALLEST_WINDOW), LARGEST_WINDOW)
 
 
+def submission_window(target: Target, hosts: int) -> int:
+    fetch = target.fetch
+    jobs = (
+        max(int(fetch.rate * SUBMISSION_WINDOW_SECONDS), fetch.concurrency) * hosts
+        if fetch.rate
+        else sys.maxsize
+    )
+    return min(jobs, max(LARGEST_SUBMISSION_WINDOW, 2 * fetch.concurrency))
+
+
 class Room:
     """How many more jobs may go on the queue. Workers that ask at once may overfill it by a batch each."""
 
@@ -69,6 +82,8 @@ class Room:
         # An urgent job must not wait for a full window to drain, even that of a worker that saw more hosts.
         widest = window(target, pipeline.intervals.hosts_per_window if target.has_several_hosts else 1)
         self._urgent = widest + window(target) - tally.live
+        if run.is_submission:
+            self._normal = self._urgent = submission_window(target, run.hosts or 1) - tally.live
         spread = None if run.is_submission else target.fetch.spread
         if standstill(target, state, run, now):
             self._normal = self._urgent = 0

@@ -21,6 +21,8 @@ class Intervals:
     """How many of a host's parked jobs are admitted before the next host's. On AWS they share an index entry."""
     hosts_per_window: int
     """How many hosts may each add to a target's window. Only a queue that can pass over a busy host gains by it."""
+    submission_wait_seconds: float
+    """How long a submission's job may wait for its first request. On AWS all targets' submissions share fetchers."""
 
 
 LOCAL_INTERVALS = Intervals(
@@ -32,6 +34,7 @@ LOCAL_INTERVALS = Intervals(
     seeds_per_write=16_000,
     admissions_per_host=1,
     hosts_per_window=256,
+    submission_wait_seconds=float("inf"),
 )
 AWS_INTERVALS = Intervals(
     host_poll_seconds=0.25,
@@ -42,4 +45,5 @@ AWS_INTERVALS = Intervals(
     seeds_per_write=500,
     admissions_per_host=18,
     hosts_per_window=1,
+    submission_wait_seconds=10.0,
 )

@@ -1,17 +1,25 @@
 """Has a Lambda function take up a target's work now, so that the sweep's next minute is only the fallback."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Literal
+from typing import Literal, Protocol
 
 from scrapeline.jobs.job import Job
-from scrapeline.jobs.states import OPEN
+from scrapeline.jobs.states import OPEN, State
 from scrapeline.ports import Jobs, StoreError
-from scrapeline.runs.ids import target_of
+from scrapeline.runs.ids import is_submission, target_of
 
-Invoke = Callable[[Literal["scheduler", "retry", "publisher"], str], None]
-"""Starts a function for the target of this name, and does not wait for it."""
+
+class Invoke(Protocol):
+    def __call__(
+        self,
+        function: Literal["scheduler", "retry", "publisher"],
+        target: str,
+        submissions: Sequence[str] = (),
+        /,
+    ) -> None:
+        """Starts a function for a target, or the sweep for these submissions of it. It does not wait."""
 
 
 class SweepPrompter:
@@ -34,7 +42,16 @@ class SweepPrompter:
         """
         with self._lock:
             runs, self._runs = self._runs.union(also), set()
-        for run in runs:
+        submissions: dict[str, list[str]] = {}
+        for run in sorted(runs):
             with suppress(StoreError):
-                if not self._jobs.tally(run).live:
-                    self._invoke("retry", target_of(run))
+                tally = self._jobs.tally(run)
+                if not is_submission(run):
+                    if not tally.live:
+                        self._invoke("retry", target_of(run))
+                # Its window is short, so a job that waits to be retried must not hold back the parked ones.
+                elif not tally.live or (tally.parked and not tally.count([State.QUEUED, State.FETCHING])):
+                    submissions.setdefault(target_of(run), []).append(run)
+        for target, ids in submissions.items():
+            with suppress(StoreError):
+                self._invoke("retry", target, ids)

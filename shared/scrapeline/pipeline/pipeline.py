@@ -33,6 +33,10 @@ class Pipeline:
     clock: Clock = field(default_factory=Clock)
     random: Random = field(default_factory=Random)
     most_active_targets: int | None = None
+    submissions_borrow: bool = False
+    """Whether submissions use the fetchers of one of those targets, for want of their own."""
+    default_retention: float | None = None
+    """In seconds, for a target that sets none. On one machine it is for ever."""
     schedules_fire: bool = True
     """Where they are switched off, no data is late."""
     is_alive: Callable[[str], bool] = lambda worker: True

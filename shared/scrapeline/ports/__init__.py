@@ -70,7 +70,7 @@ class Jobs(Protocol):
         """Of all the target's runs, in order of `due`, from that time on. The newest may be missing for a moment."""
 
     def quarantined(self, run: str, *, since: float = 0.0) -> Iterator[Job]:
-        """In order of `due`, from that time on. The newest may be missing for a moment."""
+        """As `dead`, of a whole run or of `submissions_of` a target."""
 
     def expire(self, run: str) -> None:
         """Deletes an old run's jobs, dead letters apart, and their quarantined records."""
@@ -111,8 +111,14 @@ class Records(Protocol):
     def drop(self, orders: Mapping[str, str]) -> None:
         """Deletes each of these valid records that still has that `order`."""
 
-    def erase(self, target: str, record: str, jobs: Collection[str]) -> None:
-        """Leaves nothing of a record: not the valid one, and not those in these jobs' quarantine."""
+    def expire(self, submission: str) -> None:
+        """Deletes an old submission's valid records, and those of its files."""
+
+    def erase(self, target: str, record: str, jobs: Collection[str], copies: Collection[str] = ()) -> None:
+        """Leaves nothing of a record: not the valid one, and not those in these jobs' quarantine.
+
+        `copies` are its ids in submissions, which go likewise.
+        """
 
 
 class Blobs(Protocol):

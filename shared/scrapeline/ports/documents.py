@@ -62,6 +62,9 @@ class Register(Generic[T]):
         found = self._documents.between(self._group, after, before, backwards=backwards)
         return (stored.load(self._kind.type, document.text) for _, document in found)
 
+    def names_between(self, after: str, before: str) -> list[str]:
+        return [name for name, _ in self._documents.between(self._group, after, before)]
+
     def put(self, name: str, value: T) -> None:
         """Stores the value, whatever was there."""
         while (current := self.read(name)) is None or current.value != value:

@@ -1,4 +1,7 @@
-"""What a runner needs of the queues, beside the port through which the stages send."""
+"""What a runner needs of the queues, beside the port through which the stages send.
+
+A `target` here is a lane: a target's name for its run's messages, and `submissions_of` it for its submissions'.
+"""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import Protocol

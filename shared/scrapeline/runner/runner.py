@@ -2,18 +2,23 @@
 
 One thread, the dispatcher, makes all decisions and owns all state. It starts a short-lived thread for each
 batch and each sweep, within limits that all targets share. Other threads speak to it only through `_post`.
+A target's run and its submissions are two lanes, each with a worker and queues of its own, which take turns as
+targets do.
 """
 
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property, partial
 from itertools import count
 
 from scrapeline.errors import OperationalError
+from scrapeline.jobs.ids import submissions_of, target_in
+from scrapeline.jobs.job import Job
 from scrapeline.jobs.message import Message, Queue
+from scrapeline.jobs.states import OPEN
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.ports import Clock
 from scrapeline.renderer.child import ChildRenderer
@@ -22,7 +27,7 @@ from scrapeline.runner.fetch_shares import FetchShares
 from scrapeline.runner.queues import Ready, WorkQueues
 from scrapeline.runner.sandbox_pool import MOST_PROCESSES, SandboxPool
 from scrapeline.runner.slots import Slots
-from scrapeline.runner.sweeps import Followed, SweepGroup, sweep_cancelled_run, sweep_run
+from scrapeline.runner.sweeps import Followed, SweepGroup, leaves_chores, sweep_cancelled_run, sweep_run
 from scrapeline.runner.target_worker import Assignment, NewWorker, TargetWorker
 from scrapeline.runner.versions import VersionCheck
 from scrapeline.runner.watch import Watch
@@ -59,7 +64,7 @@ class Runner:
         release_the_dead: Callable[[], None],
         clock: Clock,
         warm: Sandbox | None = None,
-        new_check: Callable[[Target], VersionCheck] | None = None,
+        new_check: Callable[[Target, bool], VersionCheck] | None = None,
     ) -> None:
         """`warm` is a sandbox that has been started already. Without `new_check`, only `work_on` brings an edit."""
         self._queues, self._new_worker, self._release_the_dead = queues, new_worker, release_the_dead
@@ -83,7 +88,7 @@ class Runner:
     def work_on(self, name: str, run: str, target: Target | None) -> Watch:
         """Returns at once. The work goes on until the run ends or pauses, whether or not the watch is kept.
 
-        From now on all of the target's runs use this version of it. A run that is being cancelled needs none.
+        From now on the run's lane uses this version of the target. A run that is being cancelled needs none.
         """
         watch = Watch()
         with self._lock:
@@ -160,12 +165,20 @@ class Runner:
         self._start_sweeps(workers)
 
     def _follow(self, name: str, run: str, target: Target | None, watch: Watch) -> None:
-        assignment = self._assignments.setdefault(name, Assignment(name))
+        lane = submissions_of(name) if is_submission(run) else name
+        assignment = self._assignments.setdefault(lane, Assignment(lane))
         assignment.target = target or assignment.target
-        group = assignment.submissions if is_submission(run) else assignment.whole_runs
-        followed = group.runs.setdefault(run, Followed(run))
-        followed.watches.add(watch)
-        followed.is_asked_again = group.is_prompted = True
+        assignment.runs.ask(run).watches.add(watch)
+
+    def _note_ends(self, worker: TargetWorker, moved: Sequence[Job]) -> None:
+        """Has their submissions swept at once, those that another process opened included."""
+
+        def ask() -> None:
+            for id in () if worker.is_stopped else ids:
+                self._assignments[worker.name].runs.ask(id)
+
+        if ids := dict.fromkeys(job.run for job in moved if job.state not in OPEN):
+            self._post(ask)
 
     def _staff(self, assignment: Assignment) -> None:
         """Gives a target a worker while it has runs. The one before must have ended first."""
@@ -179,15 +192,17 @@ class Runner:
                 assignment.worker = None
                 worker.close()
             if assignment.has_runs:
-                target = assignment.target
-                assignment.worker = TargetWorker(
+                target, for_submissions = assignment.target, assignment.name != target_in(assignment.name)
+                assignment.worker = worker = TargetWorker(
                     assignment.name,
                     target,
                     self._new_worker,
                     parsers=self._parsers,
                     helpers=self._helpers,
-                    versions=self._new_check(target) if target and self._new_check else None,
+                    versions=self._new_check(target, for_submissions) if target and self._new_check else None,
                 )
+                if for_submissions:
+                    worker.pipeline.observe = partial(self._note_ends, worker)
             else:
                 del self._assignments[assignment.name]
 
@@ -327,32 +342,36 @@ class Runner:
 
     def _is_due(self, group: SweepGroup, worker: TargetWorker, targets: int) -> bool:
         is_busy = worker.has_messages or worker.tasks.total() > worker.tasks["sweep"]
-        if group.is_prompted and not is_busy:
+        if group.is_urgent or (group.is_prompted and not is_busy):
             return True
         # The more targets there are, the longer each waits, so that sweeping takes the same share of the time.
         rest = (BUSY_SWEEP_EVERY if is_busy else TICK) * max(targets / _SWEEPS_AT_ONCE, 1)
         return not 0 <= self._clock.now() - group.swept_at < max(rest, self._tick_of(worker))
 
     def _start_sweep(self, group: SweepGroup, worker: TargetWorker) -> None:
-        runs = [(followed, list(followed.watches)) for followed in group.runs.values()]
-        for followed, _ in runs:
-            followed.is_asked_again = False
-        slot, group.is_sweeping, group.is_prompted = self._sweep_slots.take(group), True, False
+        runs = [(followed, list(followed.watches)) for followed in group.take_next()]
+        slot, group.is_sweeping = self._sweep_slots.take(group), True
 
         def sweep_each() -> None:
             for followed, watches in runs:
                 try:
                     if not worker.is_stopped and self._sweep(worker, followed.id):
-                        self._post(partial(settle, followed, watches, None))
+                        has_chores = worker.target is not None and leaves_chores(worker.pipeline, followed.id)
+                        self._post(partial(settle, followed, watches, None, has_chores))
                 except Exception as error:
                     self._post(partial(settle, followed, watches, error))
 
-        def settle(followed: Followed, watches: list[Watch], error: Exception | None) -> None:
+        def settle(
+            followed: Followed, watches: list[Watch], error: Exception | None, has_chores: bool = False
+        ) -> None:
             if worker.is_stopped:  # The sweep may have been cut short. The next worker makes another.
                 return
-            for watch in watches:
-                watch.end(error)
-                followed.watches.discard(watch)
+            followed.watches.difference_update(watches)
+            if has_chores:
+                self._assignments[worker.name].chores.ask("").watches.update(watches)
+            else:
+                for watch in watches:
+                    watch.end(error)
             if not followed.is_asked_again:
                 del group.runs[followed.id]
 

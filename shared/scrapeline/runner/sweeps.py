@@ -1,15 +1,20 @@
-"""The runs of one target that a runner sweeps, and how it tells that it has no more to do for one."""
+"""The runs of one lane that a runner sweeps, and how it tells that it has no more to do for one."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 from weakref import WeakSet
 
+from scrapeline.jobs.ids import target_in
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.runner.queues import WorkQueues
 from scrapeline.runner.watch import Watch
+from scrapeline.runs.ids import is_submission, target_of
 from scrapeline.runs.run import Run
-from scrapeline.stages.publish import publish_and_deliver
+from scrapeline.stages.publish import deliver_and_tidy, has_chores, publish_and_deliver
 from scrapeline.stages.sweep import close_if_over, sweep, sweep_submission
+
+_OTHERS_IN_A_SWEEP = 32
 
 
 @dataclass(eq=False)
@@ -17,7 +22,7 @@ class Followed:
     """A run that someone has asked the runner to work on."""
 
     id: str
-    """Empty where a target that never ran has events to deliver."""
+    """Empty where there are only events to deliver."""
     watches: WeakSet[Watch] = field(default_factory=WeakSet)
     is_asked_again: bool = False
     """Since its sweep began. The run may have been reopened, so that sweep's verdict is not the last."""
@@ -25,30 +30,55 @@ class Followed:
 
 @dataclass(eq=False)
 class SweepGroup:
-    """Runs that are swept by one thread at a time. A long publication in one group does not delay another."""
+    """Runs that are swept by one thread at a time. A slow webhook in one group does not delay another."""
 
     runs: dict[str, Followed] = field(default_factory=dict)
     is_sweeping: bool = False
     swept_at: float = float("-inf")
     is_prompted: bool = False
     """The target's work in hand has run out, so a sweep may well have something to do."""
+    is_urgent: bool = False
+    """A submission's job has ended, and someone may be waiting for that."""
+
+    def ask(self, id: str) -> Followed:
+        followed = self.runs.setdefault(id, Followed(id))
+        followed.is_asked_again = self.is_prompted = True
+        self.is_urgent |= is_submission(id) or not id
+        return followed
+
+    def take_next(self) -> list[Followed]:
+        """Those that were asked for, and a few others in turn: thousands of submissions may be open."""
+        asked = [each for each in self.runs.values() if each.is_asked_again]
+        is_round_due = not (self.is_urgent and asked)
+        others = (each for each in self.runs.values() if not each.is_asked_again)
+        taken = [*asked, *islice(others, _OTHERS_IN_A_SWEEP if is_round_due else 1)]
+        for followed in taken:
+            followed.is_asked_again = False
+            self.runs[followed.id] = self.runs.pop(followed.id)
+        self.is_prompted = self.is_urgent = False
+        return taken
 
 
-def sweep_run(pipeline: Pipeline, queues: WorkQueues, name: str, id: str, deadline: Deadline) -> bool:
+def sweep_run(pipeline: Pipeline, queues: WorkQueues, lane: str, id: str, deadline: Deadline) -> bool:
     """Returns whether the run has ended or paused. For a whole run, its events have then been delivered."""
-    run = pipeline.runs.get(id) if id else None
-    is_empty = not queues.has_work(name, delayed=True)
-    if run and run.is_submission:
-        sweep_submission(pipeline, run, deadline, queues_are_empty=is_empty)
-        if is_over := _is_over(pipeline, queues, pipeline.runs.get(id)):
-            pipeline.runs.archive_submission(id)
-        return is_over
+    run, name = pipeline.runs.get(id) if id else None, target_in(lane)
+    is_empty = not queues.has_work(lane, delayed=True)
+    if lane != name:
+        if run is None:
+            deliver_and_tidy(pipeline, name, deadline)
+        swept = run and sweep_submission(pipeline, run, deadline, queues_are_empty=is_empty)
+        return _is_over(pipeline, queues, lane, swept)
     if run:
         sweep(pipeline, name, deadline, queues_are_empty=is_empty)
         run = pipeline.runs.get(id)
-    if is_over := _is_over(pipeline, queues, run):
+    if is_over := _is_over(pipeline, queues, lane, run):
         publish_and_deliver(pipeline, name, deadline)
     return is_over
+
+
+def leaves_chores(pipeline: Pipeline, id: str) -> bool:
+    """Whether a submission that is over has left an event to deliver, or found retention due."""
+    return is_submission(id) and has_chores(pipeline, pipeline.states.get(target_of(id)))
 
 
 def sweep_cancelled_run(pipeline: Pipeline, id: str, deadline: Deadline) -> bool:
@@ -58,9 +88,9 @@ def sweep_cancelled_run(pipeline: Pipeline, id: str, deadline: Deadline) -> bool
     return run is None or not run.is_open
 
 
-def _is_over(pipeline: Pipeline, queues: WorkQueues, run: Run | None) -> bool:
+def _is_over(pipeline: Pipeline, queues: WorkQueues, lane: str, run: Run | None) -> bool:
     if run is None or not run.is_open:
         return True
     # A paused target's queue is drained first, which parks its jobs and parses what was fetched.
     is_paused = run.is_active and pipeline.states.get(run.target).paused is not None
-    return is_paused and not queues.has_work(run.target, delayed=False)
+    return is_paused and not queues.has_work(lane, delayed=False)

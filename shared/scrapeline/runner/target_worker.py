@@ -1,4 +1,4 @@
-"""All that a runner holds for one target while that has work. Nothing of it outlasts the work."""
+"""All that a runner holds for one lane, a target's run or its submissions, while that has work."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -35,7 +35,7 @@ class TargetWorker:
         helpers: SandboxPool,
         versions: VersionCheck | None,
     ) -> None:
-        """Without a target, it only closes runs that are being cancelled."""
+        """`name` is its lane's. Without a target, it only closes runs that are being cancelled."""
         self.name, self.target, self.deadline = name, target, Deadline()
         self.versions = versions
         self._parsers, self._helpers, self._resources = parsers, helpers, ExitStack()
@@ -78,17 +78,17 @@ class TargetWorker:
 
 
 class Assignment:
-    """What a runner has been asked to do for one target. It outlasts a worker that an edit makes obsolete."""
+    """What a runner has been asked to do for one lane. It outlasts a worker that an edit makes obsolete."""
 
     def __init__(self, name: str) -> None:
         self.name = name
         self.target: Target | None = None
-        self.whole_runs, self.submissions = SweepGroup(), SweepGroup()
+        self.runs, self.chores = SweepGroup(), SweepGroup()
         self.worker: TargetWorker | None = None
 
     @property
     def groups(self) -> tuple[SweepGroup, SweepGroup]:
-        return self.whole_runs, self.submissions
+        return self.runs, self.chores
 
     @property
     def has_runs(self) -> bool:

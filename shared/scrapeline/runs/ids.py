@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from scrapeline.jobs.ids import is_submission as is_submission
 from scrapeline.jobs.ids import new_token
 
 
@@ -12,10 +13,6 @@ def run_id(target: str, scheduled_at: float) -> str:
 
 def submission_id(target: str, now: float) -> str:
     return f"{run_id(target, now)}-{new_token()}"
-
-
-def is_submission(run: str) -> bool:
-    return "-" in stamp_of(run)
 
 
 def target_of(run: str) -> str:

@@ -20,7 +20,7 @@ def _end(run: Run, state: RunState, now: float) -> Run:
 
 
 def skip(run: Run, now: float, reason: str) -> Run:
-    """For a tick of the schedule that could not open its run."""
+    """For a tick of the schedule that could not open its run, or a submission that lost its key to another."""
     return _move(run, RunState.SKIPPED, reason=reason, ended_at=now, waiting_since=None)
 
 
@@ -50,4 +50,4 @@ def reopen(run: Run, now: float) -> Run:
     """Before some of its jobs are revived. An active run keeps its state, and only loses its audit."""
     if not run.is_active:
         run = _move(run, RunState.CRAWLING, reopened_at=now, ended_at=None, ledger=None, lease=None)
-    return run.but(reopened=run.reopened + 1, audit=None, draft="")
+    return run.but(reopened=run.reopened + 1, audit=None, draft="", is_announced=False)

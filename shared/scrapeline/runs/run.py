@@ -96,10 +96,14 @@ class Run:
     """Whether a submission follows its pages' links."""
     urls: int = 0
     """How many different URLs were submitted."""
+    hosts: int = 0
+    """How many hosts those are on."""
     forgotten_urls: int = 0
-    """How many of those are not requested, since `forget` has erased their records."""
+    """How many of the URLs are not requested, since `forget` has erased their records."""
     key: str = ""
     """The name under which a submission's idempotency key is stored."""
+    is_announced: bool = False
+    """The event of a submission's end has been stored."""
 
     lease: Lease | None = None
     """Taken while seeding, replaying or publishing. The first two add open jobs, so a leased run does not close."""
@@ -149,6 +153,11 @@ class Run:
     def is_submission(self) -> bool:
         """A small run of given URLs. Many can be open at once, and none touches the dataset."""
         return is_submission(self.id)
+
+    @property
+    def kind(self) -> str:
+        """What a sentence that begins with its id calls it."""
+        return "Submission" if self.is_submission else "Run"
 
     @property
     def records_owner(self) -> str:

@@ -14,7 +14,7 @@ class RunState(StrEnum):
     FINISHED = "finished"
     CANCELLED = "cancelled"
     SKIPPED = "skipped"
-    """A tick of the schedule that found a run open or the target paused."""
+    """A tick of the schedule that found a run open or the target paused. Or a submission whose key was taken."""
 
 
 ACTIVE = frozenset({RunState.SEEDING, RunState.CRAWLING})

@@ -48,11 +48,7 @@ class TargetState:
     forgotten: int = 0
     """Grows with every tombstone, which tells workers to read them again."""
     has_submissions: bool = False
-    """Whether it has ever had one."""
-
-    @property
-    def has_run(self) -> bool:
-        return self.run is not None or self.has_submissions
+    """Whether one has ever been swept. A submitter may not write this document."""
 
     def announce(self, event: Event) -> None:
         self.events += 1

@@ -9,7 +9,7 @@ import heapq
 from collections.abc import Callable, Iterator
 
 from scrapeline.ports import Clock, Documents, Jobs
-from scrapeline.ports.documents import DocumentKind
+from scrapeline.ports.documents import DocumentKind, Register
 from scrapeline.runs.ids import is_submission, target_of
 from scrapeline.runs.run import Run
 from scrapeline.runs.target_state import TargetState
@@ -20,7 +20,6 @@ OPEN_SUBMISSIONS = DocumentKind("open-submissions", Run, "together")
 ENDED_SUBMISSIONS = DocumentKind("submissions", Run, "by target")
 
 _SUBMISSIONS_CACHED = 1000
-_FLAG_READ_EVERY = 60.0
 
 RunChange = Callable[[Run], Run | None]
 """Given the run as it is stored, returns the run to store, or None to leave it. On a conflict it runs again."""
@@ -35,9 +34,7 @@ class Runs:
     def get(self, id: str) -> Run | None:
         # In this order, since a run is copied to the history before it leaves its first place.
         if is_submission(id):
-            found = self._submissions.read(id) or ENDED_SUBMISSIONS.register(
-                self._documents, target_of(id)
-            ).read(id)
+            found = self._submissions.read(id) or self._ended(id).read(id)
         elif (latest := self._states.get(target_of(id)).run) and latest.id == id:
             return latest
         else:
@@ -68,6 +65,13 @@ class Runs:
         """In order of id, with those that have ended and are not yet archived. Of all targets, unless one is named."""
         prefix = f"{target}@" if target else ""
         return self._submissions.between(max(after, prefix), f"{prefix}~")
+
+    def targets_with_submissions(self) -> Iterator[str]:
+        """Those for which `open_submissions` has any. It takes a read for each, and one more."""
+        after = ""
+        while run := next(self.open_submissions(after=after), None):
+            yield run.target
+            after = f"{run.target}@~"
 
     def submissions(self, target: str, *, before: str = "~", oldest_first: bool = False) -> Iterator[Run]:
         """All that the target has, open or not. Newest first."""
@@ -101,28 +105,36 @@ class Runs:
         EARLIER_RUNS.register(self._documents, run.target).write(run.id, run, replaces=None)
 
     def add_submission(self, run: Run) -> None:
-        """Does nothing if it is open already."""
-        if not self._states.get(run.target, max_age=_FLAG_READ_EVERY).has_submissions:
-            self._states.update(run.target, lambda state: setattr(state, "has_submissions", True))
         self._submissions.write(run.id, run, replaces=None)
 
-    def archive_submission(self, id: str) -> None:
-        """Does nothing unless it has ended, and awaits no check for late jobs."""
-        if (found := self._submissions.read(id)) and not (found.value.is_open or found.value.late_job_check):
-            ENDED_SUBMISSIONS.register(self._documents, target_of(id)).put(id, self._with_counts(found.value))
-            self._submissions.delete(id, only_if=found)
+    def archive_submission(self, ended: Run) -> None:
+        """Does nothing if it has been reopened since, or awaits a check for late jobs."""
+        found, history = self._submissions.read(ended.id), self._ended(ended.id)
+        if found is None or found.value.reopened != ended.reopened or found.value.late_job_check:
+            return
+        run, before = self._with_counts(found.value), None
+        while not history.write(run.id, run, replaces=before):
+            if (before := history.read(run.id)) and before.value.reopened >= run.reopened:
+                break
+        self._submissions.delete(run.id, only_if=found)
+
+    def delete_submission(self, id: str) -> None:
+        self._ended(id).delete(id)
+        self._submissions.delete(id)
 
     def change(self, id: str, change: RunChange) -> Run | None:
-        """Returns the changed run. None if `change` left it, or if it has moved to the history."""
+        """Returns the changed run. None if `change` left it, or if it is a whole run that has moved to the history."""
         if not is_submission(id):
             return self.change_with_target(id, lambda run, _: change(run))
-        while found := self._submissions.read(id):
-            changed = change(found.value)
-            if (
-                changed is None
-                or changed == found.value
-                or self._submissions.write(id, changed, replaces=found)
-            ):
+        while found := (unarchived := self._submissions.read(id)) or self._ended(id).read(id):
+            if (changed := change(found.value)) is None or changed == found.value:
+                return changed
+            # One that reopens goes back to where the sweep finds it.
+            if unarchived or changed.is_open:
+                is_stored = self._submissions.write(id, changed, replaces=unarchived)
+            else:
+                is_stored = self._ended(id).write(id, changed, replaces=found)
+            if is_stored:
                 self._recent.pop(id, None)
                 return changed
         return None
@@ -149,6 +161,9 @@ class Runs:
     def release(self, id: str, worker: str) -> None:
         """Ends the worker's lease, if it still has it."""
         self.change(id, lambda run: run.but(lease=None) if run.is_leased_by(worker) else None)
+
+    def _ended(self, id: str) -> Register[Run]:
+        return ENDED_SUBMISSIONS.register(self._documents, target_of(id))
 
     def _submission(self, id: str, max_age: float) -> Run | None:
         now = self._clock.now()

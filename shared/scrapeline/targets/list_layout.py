@@ -128,5 +128,5 @@ def _choose_column(columns: list[int], header: list[str], heading: str | None) -
     if len(usual) == 1:
         return usual[0]
     shown = ", ".join(f'"{header[index]}"' if index < len(header) else str(index + 1) for index in columns)
-    fix = 'name one in the start entry: column = "HEADING"'
+    fix = 'name one in the start entry: column = "HEADING", or for `submit`: --column HEADING'
     raise ValueError(f"columns {shown} all hold URLs; {fix if header else f'add a header row, and {fix}'}")

@@ -68,11 +68,13 @@ class Webhook(Model):
     """Where [events](datasets.md#events) are sent."""
     signing_key: Secret
     """The secret that signs them."""
-    events: Annotated[Many[Literal["published", "held", "paused"]], pydantic.Field(min_length=1)] = (
+    events: Annotated[
+        Many[Literal["published", "held", "paused", "submission.finished"]], pydantic.Field(min_length=1)
+    ] = (
         "published",
         "held",
         "paused",
     )
-    """Which events are sent."""
+    """Which events are sent. [`"submission.finished"`](submissions.md#hearing-of-its-end) must be asked for."""
     allow_private: bool | None = None
     """Permits a loopback or private `url`. Default: the target's."""

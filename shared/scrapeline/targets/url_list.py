@@ -22,20 +22,29 @@ def read_urls(project_root: Path, start: Start) -> Iterator[str]:
         yield from filter(None, [start.url])
         return
     try:
-        with open_text(project_file(project_root, start.file)) as file:
-            lines = map(without_comment, file)
-            sample = _take_sample(lines)
-            named_csv = start.file.lower().endswith((".csv", ".tsv"))
-            layout = find_layout(sample, heading=start.column, named_csv=named_csv)
-            yield from _urls(chain(sample, lines), layout)
-    except OSError as error:
-        raise TargetError(f"{start.file}: cannot be read ({error.strerror}); check its permissions") from None
-    except UnicodeError:
-        raise TargetError(f"{start.file}: the text is damaged; save the file again, in UTF-8") from None
-    except csv.Error as error:
-        raise TargetError(f"{start.file}: not valid CSV ({error}); look for an unclosed quote") from None
+        path = project_file(project_root, start.file)
     except ValueError as error:
         raise TargetError(f"{start.file}: {error}") from None
+    yield from read_list(path, start.file, start.column)
+
+
+def read_list(path: Path, name: str, column: str | None = None) -> Iterator[str]:
+    """As `read_urls`, for any file. Errors call it `name`."""
+    try:
+        with open_text(path) as file:
+            lines = map(without_comment, file)
+            sample = _take_sample(lines)
+            named_csv = name.lower().endswith((".csv", ".tsv"))
+            layout = find_layout(sample, heading=column, named_csv=named_csv)
+            yield from _urls(chain(sample, lines), layout)
+    except OSError as error:
+        raise TargetError(f"{name}: cannot be read ({error.strerror}); check its permissions") from None
+    except UnicodeError:
+        raise TargetError(f"{name}: the text is damaged; save the file again, in UTF-8") from None
+    except csv.Error as error:
+        raise TargetError(f"{name}: not valid CSV ({error}); look for an unclosed quote") from None
+    except ValueError as error:
+        raise TargetError(f"{name}: {error}") from None
 
 
 def _take_sample(lines: Iterator[str]) -> list[str]:

@@ -161,3 +161,24 @@ def test_retries_beyond_the_budget_are_put_off_and_successes_earn_more():
 def test_at_one_request_an_hour_a_worker_that_wakes_seconds_late_keeps_its_start_time():
     block = Host().reserve(ask("one"), HostLimits(3600, 1, 1), NOW).block
     assert (block.is_spent(NOW + 30), block.is_spent(NOW + 40)) == (False, True)
+
+
+def test_runs_and_submissions_take_turns_however_many_workers_each_has():
+    host, now, turns = Host(), NOW, []
+    asks = [*(ask(f"s{n}")._replace(for_submissions=True) for n in range(3)), ask("run")]
+    for _ in range(200):
+        for request in asks:
+            if block := host.reserve(request, TEN_A_SECOND, now).block:
+                turns.append(request.for_submissions)
+                for other in asks:  # They get in line while it works.
+                    assert other is request or not host.reserve(other, TEN_A_SECOND, now).block
+                now = block.last
+                host.release(request.worker, 0, None)
+    assert len(turns) > 100 and all(before != after for before, after in pairwise(turns))
+
+
+def test_a_targets_limits_bind_others_for_a_minute_after_its_submissions():
+    host, slow = Host(), HostLimits(interval=1.0, burst=1, concurrency=1)
+    host.declare("slow", slow, NOW, lambda _: False, for_submissions=True)
+    assert host.declare("quick", TEN_A_SECOND, NOW + 30, lambda _: False) == slow
+    assert host.declare("quick", TEN_A_SECOND, NOW + 90, lambda _: False) == TEN_A_SECOND

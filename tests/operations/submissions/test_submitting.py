@@ -7,11 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from scrapeline.jobs.states import State
-from scrapeline.operations import submissions
+from scrapeline.operations import runs, submissions
 from scrapeline.operations.errors import Conflict, NotFound, UsageError
 from scrapeline.operations.workspace import open_workspace
 from scrapeline.runs.states import RunState
-from tests.support.nursery import plant
+from tests.support.nursery import RESTYLED_PAGE_TYPES, grow, plant, restyled
+from tests.support.site import eventually
 
 
 @pytest.fixture
@@ -118,3 +119,42 @@ def test_a_submission_that_waits_for_a_paused_target_says_so_and_can_be_cancelle
     outcome = submissions.cancel(opened, handle.id, by="bob").wait(timeout=30)
     assert (outcome.run.state, outcome.run.reason) == (RunState.CANCELLED, "bob asked for it")
     assert (submissions.cancel(opened, handle.id, by="bob"), site.paths) == (None, [])
+
+
+def test_two_submissions_of_one_url_each_get_its_record(opened, submit):
+    handles = [submit("/plants/1"), submit("/plants/1")]
+    assert [handle.wait(timeout=30).concerns or codes(opened, handle) for handle in handles] == [[1], [1]]
+
+
+def test_a_submission_uses_todays_target_and_an_open_run_keeps_its_own(opened, submit, workspace, site):
+    may_answer = threading.Event()
+    site.pages |= {"/plants/0": lambda seen: may_answer.wait(30) and restyled(0), "/plants/7": restyled(7)}
+    run = runs.start(opened, "plants", by="ada")
+    eventually(lambda: site.visits("/plants/0"))
+    workspace.target(pages=RESTYLED_PAGE_TYPES)
+    assert submit("/plants/7").wait(timeout=30).ledger.records == 1
+    may_answer.set()
+    assert run.wait(timeout=30).ledger.mismatches == 1
+
+
+@pytest.mark.slow
+def test_a_run_and_a_flood_of_submissions_take_turns_within_the_rate(opened, submit, workspace, site):
+    grow(site, 100)
+    site.pages |= {f"/extra/{code}": plant(code) for code in range(100)}
+    workspace.target(rate='"40/s"')
+    run = runs.start(opened, "plants", by="ada")
+    eventually(lambda: len(site.log) > 5)
+    flood = [submit(*(f"/extra/{code}" for code in range(first, first + 10))) for first in range(0, 100, 10)]
+    assert sum(handle.wait(timeout=60).ledger.records for handle in [run, *flood]) == 200
+    kinds = [path.split("/")[1] for path in site.paths]
+    assert all(kinds[:120].count(kind) > 15 for kind in ("plants", "extra"))
+
+
+def test_those_from_before_a_restart_are_taken_up_and_a_run_is_not(workspace, opened, site):
+    with open_workspace(workspace.folder, works=False) as before:
+        runs.start(before, "plants", by="ada")
+        id = submissions.submit(before, "plants", [f"{site.url}/plants/1"], by="ada", page="plant").id
+    (stop := threading.Event()).set()
+    runs.serve_submissions(opened, lambda *said: pytest.fail(str(said)), stop)
+    eventually(lambda: not submissions.get(opened, id).is_open)
+    assert (submissions.get(opened, id).ledger.records, site.paths) == (1, ["/plants/1"])

@@ -52,6 +52,7 @@ class Deployment:
         self.names, self.needs = Names(env), Needs(**described.get("needs", {}))
         self.version: str | None = described.get("version")
         """The `code_version` that deployed it. The first release did not say."""
+        self.takes_submissions = "submission_fetchers" in described
         self.account = Account(clients, self.names, self.resources.queue_url_base)
         self.logs, self.caller = Logs(clients, self.names, has_api=self.has_api), clients.caller
         store = AwsStore(clients, self.resources, self.project)

@@ -44,6 +44,10 @@ class Names:
         return f"{self.prefix}-parse-dead"
 
     @property
+    def submissions_queue(self) -> str:
+        return f"{self.prefix}-submissions"
+
+    @property
     def render_queue(self) -> str:
         return f"{self.prefix}-render"
 
@@ -57,7 +61,7 @@ class Names:
 
     def dead_queue_of(self, queue: str) -> str:
         """The dead-letter queue of the work queue with this name."""
-        if queue in (self.parse_queue, self.render_queue):
+        if queue in (self.parse_queue, self.render_queue, self.submissions_queue):
             return self.parse_dead_queue
         return self.dead_queue(queue.removeprefix(f"{self.prefix}-").partition("-")[2])
 

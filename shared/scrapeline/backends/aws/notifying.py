@@ -1,6 +1,7 @@
 """Puts events on the account's default EventBridge bus, and invokes the environment's functions."""
 
 import json
+from collections.abc import Sequence
 
 from scrapeline.backends.aws.clients import Clients, explained
 from scrapeline.backends.aws.names import Names
@@ -21,10 +22,13 @@ class EventBridgeBus:
             raise StoreError(f"EventBridge refused the event: {reply['Entries'][0].get('ErrorMessage')}")
 
 
-def invoke(clients: Clients, names: Names, function: str, target: str) -> None:
+def invoke(
+    clients: Clients, names: Names, function: str, target: str, submissions: Sequence[str] = ()
+) -> None:
+    event = {"target": target, "submissions": submissions} if submissions else {"target": target}
     with explained():
         clients.functions.invoke(
             FunctionName=names.function(function),
             InvocationType="Event",
-            Payload=json.dumps({"target": target}),
+            Payload=json.dumps(event),
         )

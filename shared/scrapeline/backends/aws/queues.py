@@ -33,10 +33,10 @@ class SqsQueues:
     def send(self, messages: Sequence[Message]) -> None:
         alike: dict[tuple[Queue, str, int], list[Message]] = {}
         for message in messages:
-            alike.setdefault((message.queue, message.target, _delay_of(message)), []).append(message)
+            alike.setdefault((message.queue, message.lane, _delay_of(message)), []).append(message)
         by_queue: dict[str, list[list[Message]]] = {}
-        for (queue, target, _), group in alike.items():
-            bodies = chunks(group, self._jobs_per_body(queue, target))
+        for (queue, _, _), group in alike.items():
+            bodies = chunks(group, self._jobs_per_body(queue, group[0].target))
             by_queue.setdefault(self._name_for(group[0]), []).extend(bodies)
         self._clients.each(
             self._send_batch, [batch for group in by_queue.values() for batch in chunks(group, _BATCH)]
@@ -162,6 +162,8 @@ class SqsQueues:
 
     def _name_for(self, message: Message) -> str:
         match message.queue:
+            case Queue.FETCH if message.is_submitted:
+                return self._names.submissions_queue
             case Queue.FETCH:
                 return self._names.fetch_queue(message.target)
             case Queue.URGENT:
@@ -184,9 +186,9 @@ def _delay_of(message: Message) -> int:
 def _entry(body: list[Message]) -> dict[str, Any]:
     message = body[0]
     entry = {"MessageBody": pack(body), "DelaySeconds": _delay_of(message)}
-    # On a standard queue, a group id turns on fair queueing, so a large target cannot starve a small one.
-    is_shared = message.queue in (Queue.PARSE, Queue.RENDER)
-    return entry | {"MessageGroupId": message.target} if is_shared else entry
+    # On a standard queue, a group id turns on fair queueing, so a busy lane cannot starve a quiet one.
+    is_shared = message.queue in (Queue.PARSE, Queue.RENDER) or message.is_submitted
+    return entry | {"MessageGroupId": message.lane} if is_shared else entry
 
 
 def _readable(received: list[Any]) -> list[Message]:

@@ -9,15 +9,19 @@ from scrapeline.backends.aws.blobs import S3Blobs
 from scrapeline.backends.aws.names import RECORDS_PREFIX
 from scrapeline.backends.aws.table import LARGEST_BODY, Item, Table, text
 from scrapeline.jobs import stored
+from scrapeline.jobs.ids import ids_in_quarantine, is_submission, owner_prefix
 from scrapeline.jobs.record import Record
 from scrapeline.ports import MissingBlob, StoreError
+from scrapeline.runs.ids import target_of
 
 _KIND = "record"
+_GRACE = 2 * 86400
+"""A submission is deleted by a daily pass, and must not be listed after its records have gone."""
 
 
 class DynamoRecords:
     def __init__(self, table: Table, blobs: S3Blobs, kept_for: Callable[[str], float]) -> None:
-        """`kept_for` gives a target's retention of jobs, which also applies to its quarantined records."""
+        """`kept_for` gives a target's retention of jobs, which also applies to quarantined and submitted records."""
         self._table, self._blobs, self._kept_for = table, blobs, kept_for
 
     def put(self, records: Sequence[Record]) -> None:
@@ -39,10 +43,17 @@ class DynamoRecords:
 
         self._table.clients.each(drop_one, list(orders))
 
-    def erase(self, target: str, record: str, jobs: Collection[str]) -> None:
-        keys = [shards.key_of(_KIND, record), *((_quarantine_of(job), record) for job in jobs)]
+    def expire(self, submission: str) -> None:
+        """The table's time to live deletes the items, at no charge. That leaves the values in the bucket."""
+        spilled = f"{RECORDS_PREFIX}{target_of(submission)}/{owner_prefix(submission)}"
+        self._blobs.delete(list(self._blobs.list(spilled)))
+
+    def erase(self, target: str, record: str, jobs: Collection[str], copies: Collection[str] = ()) -> None:
+        keys = [shards.key_of(_KIND, id) for id in (record, *copies)]
+        keys += ((_quarantine_of(job), id) for job, id in ids_in_quarantine(record, copies, jobs))
         self._table.clients.each(self._table.delete, keys)
-        self._blobs.delete(list(self._blobs.list(f"{RECORDS_PREFIX}{target}/{record}/")))
+        for id in (record, *copies):
+            self._blobs.delete(list(self._blobs.list(f"{RECORDS_PREFIX}{target}/{id}/")))
 
     def _put_one(self, record: Record) -> None:
         body, spilled_to = stored.dump(record), None
@@ -54,7 +65,9 @@ class DynamoRecords:
             )
             self._blobs.put(spilled_to, values)
             body = stored.dump(record.but(values=""))
-        expires = int(time.time() + self._kept_for(record.target)) if record.problems else None
+        expires = None
+        if record.problems or is_submission(record.run):
+            expires = int(time.time() + self._kept_for(record.target) + (0 if record.problems else _GRACE))
         self._table.put(
             (_quarantine_of(record.job), record.id) if record.problems else shards.key_of(_KIND, record.id),
             {"body": body, "write_order": record.order, "spilled_to": spilled_to, "expires": expires},

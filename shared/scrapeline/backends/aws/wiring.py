@@ -32,13 +32,19 @@ class Resources:
     active_targets: int
     retention_days: int
     schedules_armed: bool = True
+    submission_fetchers: int = 0
+    """0 if submissions have none of their own."""
+
+    @property
+    def default_retention(self) -> float:
+        return self.retention_days * _DAY
 
 
 class AwsStore:
     """The AWS back end, and what the Lambda handlers need beside its ports."""
 
     def __init__(self, clients: Clients, resources: Resources, project: Project) -> None:
-        self._project, self._default_retention = project, resources.retention_days * _DAY
+        self._project, self._default_retention = project, resources.default_retention
         names, table = Names(resources.env), Table(clients, resources.table)
         blobs = S3Blobs(clients, resources.bucket)
         self.queues = SqsQueues(clients, names, resources.queue_url_base, self._jobs_per_body)

@@ -1,4 +1,7 @@
-"""Durable queues in SQLite. A message stays with its holder until that deletes it or is found dead."""
+"""Durable queues in SQLite. A message stays with its holder until that deletes it or is found dead.
+
+Where a `target` is asked for or stored, it is a message's lane.
+"""
 
 import json
 import sys
@@ -7,6 +10,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from scrapeline.backends.local.database import PAGE_OF_ROWS, Database
 from scrapeline.backends.local.sql import AMONG, insert, mapping
+from scrapeline.jobs.ids import target_in
 from scrapeline.jobs.message import Message, Queue
 
 _COLUMNS = "id, queue, target, job, host, receives"
@@ -43,7 +47,7 @@ class SqliteQueues:
             insert(
                 sql,
                 "INSERT INTO messages (target, queue, job, host, visible_at) VALUES {rows}",
-                ((m.target, m.queue, m.job, m.host, now + m.delay) for m in messages),
+                ((m.lane, m.queue, m.job, m.host, now + m.delay) for m in messages),
             )
         self.on_send()
 
@@ -123,6 +127,6 @@ class SqliteQueues:
 
 def _messages(rows: list[tuple[int, str, str, str, str, int]]) -> list[Message]:
     return [
-        Message(Queue(queue), target, job, receives=receives, receipt=str(number), host=host)
-        for number, queue, target, job, host, receives in rows
+        Message(Queue(queue), target_in(lane), job, receives=receives, receipt=str(number), host=host)
+        for number, queue, lane, job, host, receives in rows
     ]

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from scrapeline.backends.local.database import Database
 from scrapeline.backends.local.sql import AMONG, insert
 from scrapeline.jobs import stored
-from scrapeline.jobs.ids import owner_prefix
-from scrapeline.jobs.record import Record
+from scrapeline.jobs.ids import ids_in_quarantine, owner_prefix
+from scrapeline.jobs.record import Record, files_of
 
 _UPSERT = (
     "VALUES {rows} ON CONFLICT (id) DO UPDATE "
@@ -45,8 +45,17 @@ class SqliteRecords:
         with self._database.transaction() as sql:
             sql.executemany("DELETE FROM records WHERE id = ? AND write_order = ?", orders.items())
 
-    def erase(self, target: str, record: str, jobs: Collection[str]) -> None:
+    def expire(self, submission: str) -> None:
+        prefixes = map(owner_prefix, (submission, files_of(submission)))
         with self._database.transaction() as sql:
-            sql.execute("DELETE FROM records WHERE id = ?", [record])
-            sql.executemany("DELETE FROM quarantine WHERE id = ?", ([job + record] for job in jobs))
+            sql.executemany(
+                "DELETE FROM records WHERE id > ?1 AND id < ?1 || '~'", ([each] for each in prefixes)
+            )
+
+    def erase(self, target: str, record: str, jobs: Collection[str], copies: Collection[str] = ()) -> None:
+        with self._database.transaction() as sql:
+            sql.executemany("DELETE FROM records WHERE id = ?", ([id] for id in (record, *copies)))
+            sql.executemany(
+                "DELETE FROM quarantine WHERE id = ? || ?", ids_in_quarantine(record, copies, jobs)
+            )
         self._database.scrub()

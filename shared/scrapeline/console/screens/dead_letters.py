@@ -50,6 +50,8 @@ def replay(visit: Visit, name: str) -> Response:
     replayed = dlq.replay(visit.workspace, name, selection, by=by, refetch=refetch, stop=visit.stop)
     visit.console.board.follow(replayed.run)
     message = f"Replaying {count(replayed.jobs, 'dead letter')}. Any that fail again come back to this list."
+    if replayed.left:
+        message += f" Left, since their submissions were cancelled: {replayed.left:,}."
     return visit.done(target_url(name, "dead-letters"), message)
 
 

@@ -11,11 +11,14 @@ from typing import NamedTuple, TypeVar
 from scrapeline.fetch.errors import Postponed
 from scrapeline.fetch.pacing.health import Health, HostLimits, RequestOutcome
 from scrapeline.fetch.pacing.host import Host, ReservationRequest, StartTimes
+from scrapeline.jobs.ids import submissions_of
 from scrapeline.ports import Clock
 from scrapeline.ports.documents import Register
 
 LONGEST_SLEEP = 10.0
 """If a host is backing off for longer, its jobs are parked, so that no worker is paid to wait."""
+_REFRESHES_IN_A_TURN = 4
+"""While a run and submissions both want a host, a worker gives up its start times after this many reads."""
 
 R = TypeVar("R")
 
@@ -51,13 +54,16 @@ class Pacer:
     is_active: Callable[[str], bool]
     """Whether another target is still running, so that its limits apply."""
     is_alive: Callable[[str], bool]
+    for_submissions: bool = False
     store_latency: float = 0.0
 
 
 class HostQueue:
     def __init__(self, name: str, pacer: Pacer, limits: HostLimits) -> None:
         self.name, self._pacer, self._limits = name, pacer, limits
-        self._worker_key = f"{pacer.worker}/{pacer.target}"
+        self._worker_key = (
+            f"{pacer.worker}/{submissions_of(pacer.target) if pacer.for_submissions else pacer.target}"
+        )
         self._first_in_line = threading.Lock()
         self._changed = threading.Condition()
         self._tickets = 0
@@ -168,6 +174,7 @@ class HostQueue:
         host = self._pacer.hosts.get(self.name)
         self._read_at = self._pacer.clock.now()
         self._release_if_closed(host)
+        self._release_if_turn_is_over(host)
         taken = sum(entry.lanes for entry in host.seats.values())
         if taken < self._limits.concurrency:
             self._top_up()
@@ -192,6 +199,14 @@ class HostQueue:
         ):
             self._release()
 
+    def _release_if_turn_is_over(self, host: Host) -> None:
+        block, pacer = self._block, self._pacer
+        if not (block and block.is_used):
+            return
+        has_had_turn = self._read_at >= block.granted_at + _REFRESHES_IN_A_TURN * pacer.cadence.refresh
+        if has_had_turn and host.is_wanted_by_the_others(pacer.for_submissions, self._read_at):
+            self._release()
+
     def _release(self) -> None:
         block, self._block = self._block, None
         if self._has_entry or self._unreported:
@@ -208,6 +223,7 @@ class HostQueue:
             longest_block=pacer.cadence.block,
             lookahead=2 * pacer.cadence.poll,
             lead=pacer.store_latency,
+            for_submissions=pacer.for_submissions,
         )
 
     def _update(self, change: Callable[[Host, HostLimits, float], R]) -> R:
@@ -222,7 +238,9 @@ class HostQueue:
             host.drop_dead_workers(
                 now, lambda key: key == self._worker_key or pacer.is_alive(key.partition("/")[0])
             )
-            limits = host.declare(pacer.target, self._limits, now, pacer.is_active)
+            limits = host.declare(
+                pacer.target, self._limits, now, pacer.is_active, for_submissions=pacer.for_submissions
+            )
             for outcome in self._unreported:
                 host.health.observe(outcome, limits, now)
             return change(host, limits, now)
@@ -279,8 +297,11 @@ class HostTicket:
     def __init__(self, host_queues: HostQueues, host: str) -> None:
         self._queues, self.first_host = host_queues, host
         self._queue: HostQueue | None = host_queues.arrive(host)
+        self.requests = 0
+        """How many its job has made, or is waiting to."""
 
     def at(self, host: str) -> HostQueue:
+        self.requests += 1
         # Leaving one host before waiting for another keeps two workers from waiting on each other.
         if self._queue is None or self._queue.name != host:
             self.close()

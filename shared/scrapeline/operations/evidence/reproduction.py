@@ -8,6 +8,7 @@ from scrapeline.operations.errors import Unavailable, UsageError
 from scrapeline.operations.evidence.tracing import Trace
 from scrapeline.operations.reparse import job_behind, parse_stored
 from scrapeline.operations.workspace import Workspace
+from scrapeline.runs.ids import is_submission
 from scrapeline.sandbox import Unparsed
 from scrapeline.stages.publish import rows_of
 
@@ -30,8 +31,16 @@ def reproduce(workspace: Workspace, trace: Trace) -> list[Reproduction]:
             "--reproduce needs a record: give its id, or the URL of a page that has published records."
         )
     target, backend = workspace.target(trace.target), workspace.pipeline.backend
-    run, results = workspace.pipeline.states.get(target.name).run, []
-    assert run
+    of, results = trace.rows[0].meta["run"], []
+    run = (
+        workspace.pipeline.runs.get(of)
+        if is_submission(of)
+        else workspace.pipeline.states.get(target.name).run
+    )
+    if run is None:
+        raise Unavailable(
+            "The record's submission has expired. The target's `retention` says how long one lasts."
+        )
     for _, group in groupby(sorted(trace.rows, key=lambda row: row.capture), key=lambda row: row.capture):
         rows = list(group)
         if rows[0].page not in target.pages:

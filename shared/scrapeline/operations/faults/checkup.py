@@ -14,6 +14,7 @@ from scrapeline.operations.faults.fault import (
     PUBLISHER,
     RENDER,
     SCHEDULER,
+    SUBMISSIONS,
     SWEEP,
     Checkup,
     Fault,
@@ -109,6 +110,7 @@ class _Examination:
         if part == FETCHER:
             kinds, targets = (names.fetch_queue, names.urgent_queue), self._pipeline.project.names()
             queues = {kind(target): target for kind in kinds for target in targets}
+            queues[names.submissions_queue] = SUBMISSIONS
         for queue, target in queues.items():
             if (mapping := mappings.get(queue)) and mapping.is_off:
                 fix = f"aws lambda update-event-source-mapping --uuid {mapping.id} --enabled"

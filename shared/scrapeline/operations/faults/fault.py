@@ -9,6 +9,8 @@ SCHEDULER, FETCHER, PARSER, SWEEP, PUBLISHER = "scheduler", "fetcher", "parser",
 RENDER = "render"
 NO_TARGET = "(probe)"
 """What a function is called for, to see that it starts. No target can have this name."""
+SUBMISSIONS = "(submissions)"
+"""In a target's place, for a fault that concerns every submission and no run."""
 
 _NEEDED_IN = {SCHEDULER: {RunState.SEEDING}, PUBLISHER: {RunState.PUBLISHING}}
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from scrapeline.monitoring.progress import position_of
 from scrapeline.operations.errors import DeploymentFault
 from scrapeline.operations.faults.checkup import check_up
-from scrapeline.operations.faults.fault import Fault
+from scrapeline.operations.faults.fault import SUBMISSIONS, Fault
 from scrapeline.operations.workspace import Workspace
 
 LOOK_EVERY = 10.0
@@ -41,7 +41,9 @@ class FaultWatch:
         self._looked_at, before = now, self._position
         self._position = f"{position_of(run, pipeline.backend.jobs.tally(run.id))} {run.cursor}"
         faults = check_up(self._workspace).faults if self._position == before else ()
-        self.faults = [fault for fault in faults if fault.concerns(run.target)]
+        self.faults = [
+            f for f in faults if f.concerns(run.target) or (run.is_submission and f.concerns(SUBMISSIONS))
+        ]
         if not any(fault.stops(run.state) for fault in self.faults):
             self._stopped_at = None
         elif self._stopped_at is None:

@@ -12,9 +12,10 @@ from typing import NamedTuple
 from scrapeline.extract import json_text
 from scrapeline.extract.captures import filler, is_erased, warc
 from scrapeline.jobs import lifecycle
-from scrapeline.jobs.ids import is_id, request_of
+from scrapeline.jobs.ids import is_id, owned_by, request_of
 from scrapeline.jobs.job import CaptureRef
 from scrapeline.jobs.record import files_of
+from scrapeline.jobs.states import OPEN
 from scrapeline.operations import review
 from scrapeline.operations.actions import record_action
 from scrapeline.operations.errors import Conflict, NotFound
@@ -22,7 +23,7 @@ from scrapeline.operations.forget.footprint import Footprint, footprint_of, row_
 from scrapeline.operations.forget.identity import identify
 from scrapeline.operations.workspace import Workspace
 from scrapeline.pipeline.pipeline import Pipeline
-from scrapeline.pipeline.tombstones import TOMBSTONES, Tombstone
+from scrapeline.pipeline.tombstones import TOMBSTONES, Tombstone, forgotten
 from scrapeline.ports import MissingBlob, StoreError
 from scrapeline.runs.run import Run
 from scrapeline.runs.target_state import TargetState
@@ -52,8 +53,9 @@ def forget(
     unknown = NotFound(
         f"No record has the id {id}. `export TARGET` gives records' as _meta.id; `trace URL` too."
     )
-    if not is_id(id) or (name := workspace.owner_of(id)) is None:
+    if not is_id(id) or (name := workspace.owner_of(id) or _target_of_copy(workspace, id)) is None:
         raise unknown
+    id = owned_by(name, id)
     if name not in pipeline.project.names():
         raise Conflict(
             f"The id is of {name}, whose file has been removed. It says which pages and files are a record's own, "
@@ -64,12 +66,17 @@ def forget(
     record, lookalikes = (
         identify(workspace, target, waiting[0]) if waiting else (tombstones.get(id).stands_for or id, [])
     )
-    found = footprint_of(workspace, target, record, waiting, stop)
+    found = footprint_of(workspace, target, owned_by(name, record), waiting, stop)
     if not (found.captures or tombstones.get(found.record).at):
         raise unknown
     if dry_run:
         return Forgotten(name, found, lookalikes)
     _refuse_while_open(pipeline.states.get(name))
+    for job in (job for job in found.jobs.values() if job.is_submitted and job.state in OPEN):
+        raise Conflict(
+            f"Submission {job.run} is at work on a page of the record. "
+            f"Try again when it has ended, or after `submissions {name} --cancel {job.run}`."
+        )
 
     def fill_in(tombstone: Tombstone) -> None:
         if not tombstone.at:
@@ -89,13 +96,15 @@ def forget(
     _erase_captures(pipeline, found.captures)
     pipeline.backend.blobs.delete(sorted(found.files))
     for alias in found.aliases:
-        pipeline.backend.records.erase(name, alias, found.jobs)
+        pipeline.backend.records.erase(name, alias, found.jobs, found.copies_of(alias))
     _erase_mentions(pipeline, name, found)
     _erase_datasets(pipeline, name, found)
     _erase_jobs(pipeline, found)
     for download in found.downloads:
-        pipeline.backend.records.erase(files_of(name), download, ())
-    pipeline.backend.records.erase(name, found.record, found.jobs)
+        pipeline.backend.records.erase(
+            files_of(name), download, (), [owned_by(files_of(run), download) for run in found.submissions]
+        )
+    pipeline.backend.records.erase(name, found.record, found.jobs, found.copies_of(found.record))
     if found.damaged:
         raise StoreError(
             f"The record is erased from all else, but may still be in what cannot be read: "
@@ -103,6 +112,15 @@ def forget(
             "and run the command again."
         )
     return Forgotten(name, found, lookalikes)
+
+
+def _target_of_copy(workspace: Workspace, id: str) -> str | None:
+    """For a record's id in a submission. Once that copy is erased, its tombstone tells."""
+    backend = workspace.pipeline.backend
+    if copy := backend.records.get([id]).get(id):
+        return copy.target
+    erased = (name for name in workspace.names() if owned_by(name, id) in forgotten(workspace.pipeline, name))
+    return next(erased, None)
 
 
 def _refuse_while_open(state: TargetState) -> None:
@@ -132,7 +150,9 @@ def _erase_jobs(pipeline: Pipeline, found: Footprint) -> None:
     changes, ids = [], {found.record, *found.aliases}
     for job in found.jobs.values():
         others = [
-            record for record in in_quarantine_of(pipeline.backend.records, job) if record.id not in ids
+            record
+            for record in in_quarantine_of(pipeline.backend.records, job)
+            if owned_by(job.target, record.id) not in ids
         ]
         rejected = sum(record.rejected for record in others)
         is_own = request_of(job.id) in found.own_requests
@@ -146,7 +166,7 @@ def _erase_mentions(pipeline: Pipeline, name: str, found: Footprint) -> None:
     """Erases the record from reviewers' corrections, and from the examples in runs' ledgers."""
     decisions = DECISIONS.register(pipeline.backend.documents, name)
     for key in decisions.all():
-        if key.partition(" ")[0] in (found.record, *found.aliases):
+        if owned_by(name, key.partition(" ")[0]) in (found.record, *found.aliases):
             decisions.delete(key)
     urls = {url[:300] for url in found.own_urls | found.shared_urls}
 
@@ -160,6 +180,8 @@ def _erase_mentions(pipeline: Pipeline, name: str, found: Footprint) -> None:
         return run.but(ledger=ledger)
 
     pipeline.runs.amend_history(name, erase)
+    for submission in found.submissions:
+        pipeline.runs.change(submission, erase)
 
 
 def _erase_datasets(pipeline: Pipeline, name: str, found: Footprint) -> None:

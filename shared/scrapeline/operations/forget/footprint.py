@@ -11,12 +11,13 @@ from scrapeline.datasets.removal import has_unreliable_id
 from scrapeline.datasets.rows import Row
 from scrapeline.extract import json_text
 from scrapeline.extract.files import files_in
-from scrapeline.jobs.ids import request_of, same_job_in
+from scrapeline.jobs.ids import is_submission, owned_by, request_of, same_job_in, submissions_of
 from scrapeline.jobs.job import CaptureRef, Job, files_prefix
-from scrapeline.jobs.record import Record
+from scrapeline.jobs.record import Record, files_of
 from scrapeline.operations.errors import Interrupted
 from scrapeline.operations.forget.identity import holds_one_record
 from scrapeline.operations.workspace import Workspace
+from scrapeline.stages.publish import rows_of
 from scrapeline.storage.decisions import DECISIONS
 from scrapeline.storage.revisions import CHANGES, RECORDS, DamagedRevision, Revisions
 from scrapeline.targets import FILE, Target
@@ -40,6 +41,12 @@ class Footprint:
     downloads: set[str] = field(default_factory=set)
     """The ids of the records that describe its files."""
     files: set[str] = field(default_factory=set)
+    submissions: set[str] = field(default_factory=set)
+    """Those that have it, or have fetched one of its pages."""
+
+    def copies_of(self, id: str) -> list[str]:
+        """The ids that a record has in those submissions."""
+        return [owned_by(submission, id) for submission in self.submissions]
 
     @contextmanager
     def past_damage(self) -> Iterator[None]:
@@ -67,20 +74,26 @@ def footprint_of(
         if versions := _versions_in(revisions, revision, found):
             found.revisions.append(revision)
             rows += versions
+    submissions = [run.id for run in workspace.pipeline.runs.submissions(target.name)]
+    for copy in _copies(workspace, target, id, submissions):
+        rows += rows_of(backend.records, target, [copy], owner=copy.run).values()
     pages = {request_of(row.meta["job"]): row for row in rows}
     files = [file for row in rows for file in files_in(json_text.loads(row.values))]
     files = _without_shared_files(workspace, target, id, files)
     found.downloads = {file_id(target, file["url"]) for file in files}
-    downloads = [Row.of(record) for record in backend.records.get(found.downloads).values()]
+    found.submissions = {row.meta["run"] for row in rows if is_submission(row.meta["run"])}
+    submitted = (owned_by(files_of(run), id) for run in found.submissions for id in found.downloads)
+    downloads = [Row.of(record) for record in backend.records.get([*found.downloads, *submitted]).values()]
     locations = (file["location"] for file in (*files, *(json_text.loads(row.values) for row in downloads)))
     found.files = {
         files_prefix(target.name) + location.rpartition("/")[2] for location in locations if location
     }
     found.captures = {row.capture for row in (*rows, *downloads)}
 
-    runs = [run.id for run in workspace.pipeline.runs.history(target.name)]
+    runs = [*(run.id for run in workspace.pipeline.runs.history(target.name)), *submissions]
     sources = {row.meta["job"] for row in (*pages.values(), *downloads)}
     found.jobs = backend.jobs.get({same_job_in(run, job) for run in runs for job in sources})
+    found.submissions |= {job.run for job in found.jobs.values() if job.is_submitted}
     found.captures |= {ref for job in found.jobs.values() for ref in (job.capture, job.screenshot) if ref}
     leading_on = {request_of(job.id) for job in found.jobs.values() if set(job.links_to) - {FILE}}
     for row in (*rows, *downloads):
@@ -91,8 +104,19 @@ def footprint_of(
         else:
             found.shared_urls.add(row.meta["url"])
     found.own_urls |= {job.url for job in found.jobs.values() if request_of(job.id) in found.own_requests}
-    found.aliases = _aliases(workspace, target, found).union(record.id for record in waiting) - {id}
+    aliases = _aliases(workspace, target, found).union(record.id for record in waiting)
+    found.aliases = {owned_by(target.name, alias) for alias in aliases} - {id}
     return found
+
+
+def _copies(workspace: Workspace, target: Target, id: str, submissions: list[str]) -> Iterator[Record]:
+    """The record as submissions have it, valid or in quarantine."""
+    backend = workspace.pipeline.backend
+    yield from backend.records.get([owned_by(submission, id) for submission in submissions]).values()
+    for job in backend.jobs.quarantined(submissions_of(target.name)) if submissions else ():
+        yield from (
+            record for record in backend.records.quarantined(job.id) if record.id == owned_by(job.run, id)
+        )
 
 
 def _versions_in(revisions: Revisions, revision: str, found: Footprint) -> list[Row]:
@@ -116,7 +140,9 @@ def _aliases(workspace: Workspace, target: Target, found: Footprint) -> set[str]
     backend = workspace.pipeline.backend
     decisions = DECISIONS.register(backend.documents, target.name).all()
     corrected = {
-        name.partition(" ")[0] for name, decision in decisions.items() if decision.record == found.record
+        name.partition(" ")[0]
+        for name, decision in decisions.items()
+        if decision.record and owned_by(target.name, decision.record) == found.record
     }
     own_jobs = (job.id for job in found.jobs.values() if holds_one_record(target, job.page))
     quarantined = (record for job in own_jobs for record in backend.records.quarantined(job))
@@ -132,5 +158,6 @@ def _without_shared_files(
         Revisions(workspace.pipeline.backend.blobs, target.name).rows(current) if files and current else ()
     ):
         if row.id != id:
-            files = [file for file in files if not (file["sha256"] and file["sha256"] in row.values)]
+            shared = {file["url"] for file in files if file["sha256"] and file["sha256"] in row.values}
+            files = [file for file in files if file["url"] not in shared]
     return files

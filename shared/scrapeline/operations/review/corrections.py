@@ -61,7 +61,7 @@ def correct(target: Target, record: Record, typed: Mapping[str, str]) -> tuple[d
         if field.type == "datetime" and isinstance(values.get(name), str):
             values[name] = read_instant(values[name])
     return corrected, record_id(
-        target.name, record.page, ItemMaker(page).make(RawRecord(values | corrected), record.url).key
+        record.owner, record.page, ItemMaker(page).make(RawRecord(values | corrected), record.url).key
     )
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from scrapeline.extract import json_text
 from scrapeline.jobs import lifecycle
+from scrapeline.jobs.ids import owned_by
 from scrapeline.jobs.states import PARSED, State
 from scrapeline.operations.actions import record_action
 from scrapeline.operations.errors import Conflict
@@ -31,6 +32,8 @@ class Decided(NamedTuple):
     """The records whose decision takes effect only with the next run."""
     taken: Sequence[ReviewDecision] = ()
     """The decisions that others had made first on some of the records. Those stand."""
+    submissions: Sequence[RunHandle] = ()
+    """Those that have been reopened for their own records."""
 
 
 class KeyInUse(RefusedCorrection, Conflict):
@@ -93,19 +96,21 @@ def _store(
 def _apply(workspace: Workspace, target: Target, chosen: Sequence[ReviewCase]) -> Decided:
     pipeline = workspace.pipeline
     latest, captures = pipeline.states.get(target.name).run, CaptureCheck(pipeline.backend.blobs)
-    is_open_to_it = latest is not None and latest.can_reopen
-    ready = [
-        case
-        for case in chosen
-        if is_open_to_it and latest and case.job.run == latest.id and captures.has(case.job)
-    ]
-    run = None
-    if ready:
-        with reopened(workspace, target.name) as keep_open:
-            for ids in chunks({case.job.id: None for case in ready}, _AT_ONCE):
+    ready: dict[str, list[str]] = {}
+    for job in (case.job for case in chosen):
+        if (job.is_submitted or (latest and latest.can_reopen and job.run == latest.id)) and captures.has(
+            job
+        ):
+            ready.setdefault(job.run if job.is_submitted else "", []).append(job.id)
+    handles = {}
+    for submission, jobs in ready.items():
+        with reopened(workspace, target.name, submission=submission) as keep_open:
+            for ids in chunks(dict.fromkeys(jobs), _AT_ONCE):
                 run = keep_open()
                 _parse_again(pipeline, run.id, ids)
-    return Decided(RunHandle(workspace, run, target) if run else None, len(chosen) - len(ready))
+        handles[submission] = RunHandle(workspace, run, target)
+    deferred = len(chosen) - sum(map(len, ready.values()))
+    return Decided(handles.pop("", None), deferred, submissions=list(handles.values()))
 
 
 def _parse_again(pipeline: Pipeline, run: str, ids: Collection[str]) -> None:
@@ -134,15 +139,18 @@ def _refuse_taken_keys(
         raise RefusedCorrection(
             "--set would give several records the same key. Correct them one at a time.", in_use
         )
-    if forgotten(pipeline, target.name).intersection(ids):
+    if forgotten(pipeline, target.name).intersection(owned_by(target.name, id) for id in ids):
         raise KeyInUse(
             "--set gives the key of a record that was erased by `forget`. Nothing was changed.",
             dict.fromkeys(key, "The record that had this was erased on request, and may not come back."),
         )
-    run, stored = pipeline.states.get(target.name).run, list(pipeline.backend.records.get(ids).values())
-    for other in own_records(pipeline.backend.jobs, run, stored) if run else ():
-        raise KeyInUse(
-            f"--set gives the key of record {other.id}, from {other.url}. Nothing was changed. "
-            "If the two are the same, reject this one.",
-            in_use,
+    for other in pipeline.backend.records.get(ids).values():
+        run = (
+            pipeline.runs.get(other.run) if other.owner == other.run else pipeline.states.get(target.name).run
         )
+        if run and own_records(pipeline.backend.jobs, run, [other]):
+            raise KeyInUse(
+                f"--set gives the key of record {other.id}, from {other.url}. Nothing was changed. "
+                "If the two are the same, reject this one.",
+                in_use,
+            )

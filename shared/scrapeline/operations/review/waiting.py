@@ -3,19 +3,21 @@
 import hashlib
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
 from scrapeline.datasets.rows import iso
 from scrapeline.extract import json_text
-from scrapeline.jobs.ids import ID_LENGTH, OWNER_LENGTH, owner_prefix
+from scrapeline.jobs.ids import ID_LENGTH, OWNER_LENGTH, owner_prefix, submissions_of
 from scrapeline.jobs.job import Job
 from scrapeline.jobs.record import Record
 from scrapeline.jobs.states import State
 from scrapeline.operations.errors import Conflict, NotFound
 from scrapeline.operations.workspace import Workspace
+from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.ports import Backend
+from scrapeline.runs.target_state import TargetState
 from scrapeline.storage.decisions import DECISIONS, ReviewDecision, decision_name
 
 _QUOTED_VALUE = re.compile(r'(?<=: )".*" (?=is |does |has )|\[\d+\]')
@@ -68,16 +70,18 @@ def _case_id(target: str, decision: str) -> str:
 def cases(
     workspace: Workspace, name: str, *, problem: str = "", rejected: bool = False
 ) -> Iterator[ReviewCase]:
-    """The latest run's records that wait for review, or with `rejected` those that were rejected."""
+    """The records of the latest run and of submissions that wait for review, or those that were `rejected`."""
     pipeline = workspace.pipeline
     backend, state = pipeline.backend, pipeline.states.get(workspace.known(name))
-    if (run := state.run) is None:
-        return
     decisions = DECISIONS.register(backend.documents, name).all()
-    seen = _generations_decided_on(decisions, run.id, since=pipeline.clock.now() - _PARSED_AGAIN_WITHIN)
-    listed = backend.jobs.scan(run.id) if rejected else backend.jobs.quarantined(run.id)
+    seen = _generations_decided_on(decisions, since=pipeline.clock.now() - _PARSED_AGAIN_WITHIN)
+    listed, submission = _listed(pipeline, name, state, rejected), cache(pipeline.runs.get)
     # While a page is parsed again for one of its records, the others must not vanish from under their reviewers.
     for job in chain((job for job in listed if job.id not in seen), backend.jobs.get(seen).values()):
+        # No later run would apply a decision on a cancelled submission's record.
+        run = submission(job.run) if job.is_submitted else state.run
+        if not (run and run.id == job.run and (run.can_reopen or not job.is_submitted)):
+            continue
         is_in_flux = job.state is State.FETCHED and job.id in seen
         if not (is_in_flux or job.invalid_records or job.rejected_records):
             continue
@@ -91,13 +95,20 @@ def cases(
                 yield ReviewCase(job, record.but(rejected=is_rejected), decision)
 
 
-def _generations_decided_on(
-    decisions: Mapping[str, ReviewDecision], run: str, *, since: float
-) -> dict[str, int]:
+def _listed(pipeline: Pipeline, name: str, state: TargetState, rejected: bool) -> Iterator[Job]:
+    jobs = pipeline.backend.jobs
+    if state.run:
+        yield from jobs.scan(state.run.id) if rejected else jobs.quarantined(state.run.id)
+    if state.has_submissions and rejected:
+        for run in pipeline.runs.submissions(name):
+            yield from jobs.scan(run.id) if run.reopened else ()  # A decision reopens its submission.
+    elif state.has_submissions:
+        yield from jobs.quarantined(submissions_of(name))
+
+
+def _generations_decided_on(decisions: Mapping[str, ReviewDecision], *, since: float) -> dict[str, int]:
     """By job: the latest of its parses that a recent decision was made on."""
-    recent = (
-        each for each in decisions.values() if each.at > since and each.job.startswith(owner_prefix(run))
-    )
+    recent = (each for each in decisions.values() if each.at > since and each.job)
     return dict(sorted((decision.job, decision.generation) for decision in recent))
 
 

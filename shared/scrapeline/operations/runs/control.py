@@ -73,7 +73,7 @@ def pause(workspace: Workspace, name: str, reason: str, *, by: str) -> None:
 
 
 def resume(workspace: Workspace, name: str, *, by: str) -> RunHandle | None:
-    """Lifts a pause. None if no run is open."""
+    """Lifts a pause, which lets the target's submissions go on too. None if no run is open."""
     target = ready_target(workspace, name)
 
     def lift(state: TargetState) -> Run | None:
@@ -83,6 +83,7 @@ def resume(workspace: Workspace, name: str, *, by: str) -> RunHandle | None:
 
     run = workspace.pipeline.states.update(name, lift)
     record_action(workspace, name, by, "resume")
+    workspace.work_on_submissions(target)
     return RunHandle(workspace, run, target) if run else None
 
 

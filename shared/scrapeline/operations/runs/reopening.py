@@ -1,4 +1,4 @@
-"""Holds a target's latest run open while some of its jobs are revived."""
+"""Holds a target's latest run, or a submission, open while some of its jobs are revived."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -25,10 +25,16 @@ class CaptureCheck:
 
 
 @contextmanager
-def reopened(workspace: Workspace, name: str, *, as_new_edition: bool = False) -> Iterator[Callable[[], Run]]:
-    """Gives a function that renews the lease; call it before each batch. The run is then published again."""
+def reopened(
+    workspace: Workspace, name: str, *, as_new_edition: bool = False, submission: str = ""
+) -> Iterator[Callable[[], Run]]:
+    """Gives a function that renews the lease; call it before each batch. A whole run is then published again."""
 
     def reopen(run: Run, editions: int) -> Run:
+        if submission and not run.can_reopen:
+            raise Conflict(
+                f"Submission {submission} was cancelled, and does not reopen. Submit its URLs again."
+            )
         if not run.can_reopen:
             raise Conflict(
                 f"The latest run of {name} was cancelled, and does not reopen. Start one with `run {name}`: "
@@ -38,7 +44,7 @@ def reopened(workspace: Workspace, name: str, *, as_new_edition: bool = False) -
         return run.but(lease=pipeline.new_lease()) if run.state is RunState.CRAWLING else run
 
     def reopen_latest(editions: int = 0) -> Run:
-        while latest := pipeline.states.get(name).run:
+        while latest := pipeline.runs.get(submission) if submission else pipeline.states.get(name).run:
             if run := pipeline.runs.change(latest.id, partial(reopen, editions=editions)):
                 return run
         raise NeverRun(name)

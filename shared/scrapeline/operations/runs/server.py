@@ -16,7 +16,7 @@ from scrapeline.operations.workspace import LocalWorkspace, state_folder
 from scrapeline.runs.ids import is_submission
 from scrapeline.runs.run import Run
 from scrapeline.runs.target_state import TargetState
-from scrapeline.stages.publish import has_work
+from scrapeline.stages.publish import has_chores, has_work
 from scrapeline.stages.schedule import open_run
 from scrapeline.stages.sweep import needs_sweep_while_closed
 from scrapeline.targets import Target, TargetError
@@ -33,7 +33,9 @@ Log = Callable[[str, str], None]
 class Server:
     """An edit to a target needs no restart. A run that is under way keeps the version that it began with."""
 
-    def __init__(self, workspace: LocalWorkspace, log: Log) -> None:
+    def __init__(self, workspace: LocalWorkspace, log: Log, *, only_submissions: bool = False) -> None:
+        self._only_submissions = only_submissions
+        self._listed_in: dict[str, float] = {}
         self._workspace, self._pipeline, self._log = workspace, workspace.pipeline, log
         self._looked_at = self._pipeline.clock.now()
         self._last_seen: object = None
@@ -57,16 +59,17 @@ class Server:
         self._rests_until = {name: until for name, until in self._rests_until.items() if until > now}
         targets = self._sound_targets()
         # A schedule fires only as a minute begins.
-        for target in targets.values() if since // 60 != self._looked_at // 60 else ():
-            with self._trouble_of(target.name):
-                self._fire(target, since)
-        at_work = {name for name, run in self._watches if not is_submission(run)}
-        for name in (name for name in targets if name not in at_work and name not in self._rests_until):
+        if since // 60 != self._looked_at // 60 and not self._only_submissions:
+            for target in targets.values():
+                with self._trouble_of(target.name):
+                    self._fire(target, since)
+        at_work = {(name, is_submission(run)) for name, run in self._watches}
+        for name in (name for name in targets if name not in self._rests_until):
             with self._trouble_of(name):
-                self._attend(targets[name], self._pipeline.states.get(name))
-        if "serve" not in self._rests_until:
-            with self._trouble_of("serve"):
-                self._attend_submissions(targets)
+                state = self._pipeline.states.get(name)
+                if (name, False) not in at_work:
+                    self._attend(targets[name], state)
+                self._attend_submissions(targets[name], state, is_at_work=(name, True) in at_work)
 
     def say_what_is_left(self) -> None:
         self._collect_ended()
@@ -104,6 +107,10 @@ class Server:
 
     def _attend(self, target: Target, state: TargetState) -> None:
         name, run = target.name, state.run
+        if self._only_submissions:
+            if state.has_submissions and has_chores(self._pipeline, state):
+                self._hand_over(target, "")
+            return
         expect_data(self._pipeline, target, state)
         if run and _can_go_on(run, state):
             self._workspace.launch(target := ready_target(self._workspace, name))
@@ -112,15 +119,16 @@ class Server:
         elif has_work(self._pipeline, state) or needs_sweep_while_closed(self._pipeline, state):
             self._hand_over(target, run.id if run else "")
 
-    def _attend_submissions(self, targets: dict[str, Target]) -> None:
-        for run in self._pipeline.runs.open_submissions():
-            target = targets.get(run.target)
-            if target is None or (run.target, run.id) in self._watches or run.target in self._rests_until:
-                continue
-            with self._trouble_of(run.target):
-                is_due = not (run.is_open or (run.late_job_check and run.late_job_check.at > self._looked_at))
-                if is_due or _can_go_on(run, self._pipeline.states.get(run.target)):
-                    self._hand_over(target, run.id)
+    def _attend_submissions(self, target: Target, state: TargetState, *, is_at_work: bool) -> None:
+        # Thousands may be open. A runner that is at work finds new ones by their messages, and a paused one waits.
+        name, period = target.name, self._looked_at // _IDLE_LOOK_EVERY
+        if (is_at_work or state.paused) and self._listed_in.get(name) == period:
+            return
+        self._listed_in[name] = period
+        for run in self._pipeline.runs.open_submissions(name):
+            is_due = not (run.is_open or (run.late_job_check and run.late_job_check.at > self._looked_at))
+            if (name, run.id) not in self._watches and (is_due or _can_go_on(run, state)):
+                self._hand_over(target, run.id)
 
     def _hand_over(self, target: Target, run: str, *, is_logged: bool = False) -> None:
         self._watches[target.name, run] = (
@@ -164,6 +172,14 @@ def serve(workspace: LocalWorkspace, log: Log, stop: threading.Event) -> None:
         server.say_what_is_left()
     finally:
         lock.release()
+
+
+def serve_submissions(workspace: LocalWorkspace, log: Log, stop: threading.Event) -> None:
+    """The part of `serve` that takes up open submissions, whoever opened them. Any number may run at once."""
+    server = Server(workspace, log, only_submissions=True)
+    server.look()
+    while not stop.wait(LOOK_EVERY):
+        server.look()
 
 
 def _can_go_on(run: Run, state: TargetState) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
+from scrapeline.operations.actions import record_action
 from scrapeline.operations.errors import Conflict, Interrupted, UsageError
 from scrapeline.operations.preflight import check_browser
 from scrapeline.operations.runs import RunHandle, ready_target
@@ -29,6 +30,11 @@ def submit(
     if key is not None and not 0 < len(key.strip()) <= len(key) <= LONGEST_KEY:
         raise UsageError(f"An idempotency key has 1 to {LONGEST_KEY} characters. A UUID makes a good one.")
     target = ready_target(workspace, name)
+    if (deployment := workspace.deployment) and not deployment.takes_submissions:
+        raise Conflict(
+            f"The environment {workspace.env!r} was deployed by a version of scrapeline without submissions, "
+            f"so it has no queue for them. Deploy it again: npx cdk deploy --all -c env={workspace.env}"
+        )
     links = links_to(target, workspace.pipeline.scope(target), urls, page)
     if not workspace.env and (follow or target.pages[links[0].page].render != "never"):
         check_browser(target)
@@ -47,7 +53,14 @@ def submit(
 def join(workspace: Workspace, id: str) -> RunHandle:
     """If the submission is open, this workspace works on it too."""
     run = get(workspace, id)
-    return RunHandle(workspace, run, ready_target(workspace, run.target) if run.is_active else None)
+    return RunHandle(workspace, run, ready_target(workspace, run.target) if run.is_open else None)
+
+
+def join_all(workspace: Workspace, name: str) -> list[RunHandle]:
+    """As `join`, for each of the target's open submissions."""
+    found = [run for run in workspace.pipeline.runs.open_submissions(workspace.known(name)) if run.is_open]
+    target = ready_target(workspace, name) if found else None
+    return [RunHandle(workspace, run, target) for run in found]
 
 
 def cancel(workspace: Workspace, id: str, *, by: str) -> RunHandle | None:
@@ -58,6 +71,7 @@ def cancel(workspace: Workspace, id: str, *, by: str) -> RunHandle | None:
     if not run.is_open:
         return None
     sweep.cancel(workspace.pipeline, run, f"{by} asked for it")
+    record_action(workspace, run.target, by, "submissions --cancel", id)
     with suppress(TargetError):  # Only the event of its end needs the target.
         target = workspace.target(run.target)
     return RunHandle(workspace, get(workspace, id), target)

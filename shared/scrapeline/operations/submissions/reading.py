@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from scrapeline.datasets.rows import Row
-from scrapeline.jobs.ids import is_id, owner_prefix
+from scrapeline.jobs.ids import is_id, owned_by, owner_prefix
 from scrapeline.jobs.job import Job
+from scrapeline.monitoring.costs import Cost, cost_of
 from scrapeline.operations.errors import NotFound, UsageError
 from scrapeline.operations.text import json_line
 from scrapeline.operations.workspace import Workspace
 from scrapeline.pipeline.batches import chunks
+from scrapeline.pipeline.tombstones import forgotten
 from scrapeline.runs.ids import target_of
 from scrapeline.runs.run import Run
+from scrapeline.runs.states import RunState
 from scrapeline.stages.publish import files_folder, own_records, relocated, rows_of
 from scrapeline.targets import TargetError
 
@@ -33,7 +36,8 @@ def history(workspace: Workspace, name: str, *, before: str | None = None) -> It
     workspace.known(name)
     if before and not (_ID.fullmatch(before) and target_of(before) == name):
         raise UsageError(f"{before[:200]!r} is not the id of a submission of {name}.")
-    return workspace.pipeline.runs.submissions(name, before=before or "~")
+    found = workspace.pipeline.runs.submissions(name, before=before or "~")
+    return (run for run in found if run.state is not RunState.SKIPPED)
 
 
 def jobs(workspace: Workspace, id: str, *, after: str | None = None) -> Iterator[Job]:
@@ -47,13 +51,27 @@ def records(workspace: Workspace, id: str, *, after: str | None = None) -> Itera
     return (json_line(row.line) for row in rows)
 
 
+def cost(workspace: Workspace, run: Run) -> Cost | None:
+    """So far, as `status` gives a run's. None if the target or its prices do not load."""
+    pipeline = workspace.pipeline
+    counts = run.counts if run.counts and not run.is_open else pipeline.backend.jobs.tally(run.id).counts
+    with suppress(TargetError):
+        return cost_of(workspace.target(run.target), counts, pipeline.project.prices)
+    return None
+
+
 def _rows(workspace: Workspace, run: Run, after: str) -> Iterator[Row]:
     backend, target = workspace.pipeline.backend, None
     with suppress(TargetError):  # Stored records can be read even if the target's file is broken or gone.
         target = workspace.target(run.target)
-    folder = files_folder(backend.blobs, run.target)
+    folder, erased = files_folder(backend.blobs, run.target), forgotten(workspace.pipeline, run.target)
     for stored in chunks(backend.records.scan(run.id, after=after), _AT_ONCE):
-        own = own_records(backend.jobs, run, stored)
+        # A parser that was already at work may have stored one while `forget` erased the others.
+        own = [
+            each
+            for each in own_records(backend.jobs, run, stored)
+            if owned_by(run.target, each.id) not in erased
+        ]
         rows = rows_of(backend.records, target, own, owner=run.id).values() if target else map(Row.of, own)
         yield from (relocated(row, folder) for row in rows)
 

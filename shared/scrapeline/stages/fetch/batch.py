@@ -7,10 +7,11 @@ from contextlib import suppress
 from functools import partial
 
 from scrapeline.extract.captures import Capture, warc
+from scrapeline.extract.urls import hostname_of
 from scrapeline.fetch.client import PoliteClient
 from scrapeline.fetch.conditional import validators_of
 from scrapeline.fetch.errors import FetchFailure, LoginFailed, Postponed
-from scrapeline.fetch.pacing import HostPools, Task, WaitLimit
+from scrapeline.fetch.pacing import HOSTS, HostPools, HostTicket, Task, WaitLimit
 from scrapeline.fetch.task import FetchTask
 from scrapeline.jobs import lifecycle
 from scrapeline.jobs.ids import new_token, same_job_in
@@ -31,6 +32,8 @@ from scrapeline.targets import Target
 LONGEST_BATCH = 300.0
 TIME_TO_STORE = 15.0
 GRACE_ON_STOP = 2.0
+_HOST_IS_BUSY = "host busy"
+_TIME_TO_COME_AGAIN = 4.0
 
 
 class FetchBatch:
@@ -44,12 +47,15 @@ class FetchBatch:
         *,
         get_page: Callable[[FetchTask], Capture],
         longest: float,
+        patience: float,
         pools: HostPools,
     ) -> None:
+        """A job that has made no request after `patience` seconds is handed back, to come again for its slot."""
         self._pipeline, self._target, self._run, self._client = pipeline, target, run, client
         self._get_page, self._pools, self._stop = get_page, pools, deadline.stop
         self._ends_at = min(deadline.at, pipeline.clock.now() + longest)
         self._cutoff = self._ends_at - target.fetch.timeout - TIME_TO_STORE
+        self._begin_by = pipeline.clock.now() + patience
         self._abandoned = False
         self._give_up_at = float("inf")
 
@@ -57,7 +63,9 @@ class FetchBatch:
         """Yields the jobs as their outcomes are stored, until none is left."""
         pending = {job.id: job for job in self._claim(jobs)}
         yield [job for job in jobs if job.id not in pending]
-        finished = FetchResults(len(pending), self._pipeline.intervals.flush_seconds)
+        # Someone is waiting for a submission's page, so it does not wait for the others.
+        flush_after = 0.0 if self._run.is_submission else self._pipeline.intervals.flush_seconds
+        finished = FetchResults(len(pending), flush_after)
         by_host: dict[str, list[Task]] = {}
         for task in self._tasks(list(pending.values())):
             by_host.setdefault(task.ticket.first_host, []).append(partial(self._fetch, task, finished))
@@ -94,7 +102,6 @@ class FetchBatch:
 
     def _tasks(self, jobs: list[Job]) -> list[FetchTask]:
         pipeline, run = self._pipeline, self._run
-        wait_limit = WaitLimit(self._cutoff, self._stop_waiting_if_need_be)
         state = pipeline.states.get(run.target, max_age=pipeline.intervals.pause_check_seconds)
         # A new run logs in and reads robots.txt again. A submission shares both with its target's latest run.
         opened_at = (state.run.opened_at if state.run else 0.0) if run.is_submission else run.opened_at
@@ -104,8 +111,8 @@ class FetchBatch:
         return [
             FetchTask(
                 job,
-                self._client.take_ticket(job),
-                wait_limit,
+                ticket := self._client.take_ticket(job),
+                WaitLimit(self._cutoff, partial(self._stop_waiting_if_need_be, job.run, ticket)),
                 opened_at,
                 state.resumed_at,
                 earlier.get(same_before.get(job.id, "")),
@@ -113,12 +120,14 @@ class FetchBatch:
             for job in jobs
         ]
 
-    def _stop_waiting_if_need_be(self) -> None:
+    def _stop_waiting_if_need_be(self, run: str, ticket: HostTicket) -> None:
         pipeline, now = self._pipeline, self._pipeline.clock.now()
         if self._abandoned or self._stop.is_set() or now >= self._cutoff:
             raise Postponed("out of time")
+        if now >= self._begin_by and ticket.requests <= 1:
+            raise Postponed(_HOST_IS_BUSY)
         state = pipeline.states.get(self._target.name, max_age=pipeline.intervals.pause_check_seconds)
-        if not pipeline.runs.active(self._run.id, state, max_age=pipeline.intervals.pause_check_seconds):
+        if not pipeline.runs.active(run, state, max_age=pipeline.intervals.pause_check_seconds):
             raise Postponed("its run has ended")
         if why := standstill(self._target, state, self._run, now):
             raise Postponed(why, until=now)
@@ -183,7 +192,7 @@ class FetchBatch:
 
     def _store(self, results: list[FetchResult]) -> Exception | None:
         """Returns the error of ours, if there was one, that made some of the jobs back off."""
-        stamp = stamp_of(self._run.id)
+        stamp = stamp_of(results[0].job.run)
         key = f"{captures_prefix(self._target.name)}{stamp}/{new_token()}{new_token()[:4]}.warc.gz"
         content = io.BytesIO()
 
@@ -220,6 +229,9 @@ class FetchBatch:
             return lifecycle.reroute(job, now, browser=True)
         if isinstance(problem, Postponed) and problem.until is not None:
             return lifecycle.park(job, now, problem.why, until=problem.until, detour=problem.detour)
+        if isinstance(problem, Postponed) and problem.why == _HOST_IS_BUSY:
+            host = HOSTS.register(self._pipeline.backend.documents).get(hostname_of(job.url))
+            return lifecycle.hand_back(job, now, problem.detour, until=host.next_free - _TIME_TO_COME_AGAIN)
         if capture is None:
             return lifecycle.hand_back(job, now, problem.detour if isinstance(problem, Postponed) else None)
         return lifecycle.fetched(

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from functools import partial
+from math import inf
 
 from scrapeline.fetch.client import PoliteClient
 from scrapeline.fetch.http import AddressGuard, Resolver, system_resolver
@@ -39,7 +40,7 @@ class Fetcher:
     ) -> None:
         """Rules are tried on pages in a sandbox. Without `borrow`, it starts one of its own when it needs one."""
         self._pipeline, self._resolver = pipeline, resolver
-        self._clients: dict[str, tuple[PoliteClient, tuple[str, float]]] = {}
+        self._clients: dict[tuple[str, bool], tuple[PoliteClient, tuple[str, float]]] = {}
         self._clients_lock = threading.Lock()
         self._alone = threading.Lock()
         self._own_sandbox = Sandbox()
@@ -58,7 +59,7 @@ class Fetcher:
             ready, finished, state = triage(self._pipeline, name, group, AWAITING_FETCH)
             yield finished
             if target := self._pipeline.target(name):
-                for run, jobs in ready:
+                for run, jobs in _batches(ready):
                     for fetched in self._fetch(target, state, run, jobs, deadline, renderer):
                         yield answered(group, fetched)
 
@@ -94,7 +95,9 @@ class Fetcher:
             if not (jobs := [job for job in jobs if job not in misplaced]):
                 return
         try:
-            client = self._client(target, (state.run.id if state.run else "", state.resumed_at))
+            client = self._client(
+                target, run.is_submission, (state.run.id if state.run else "", state.resumed_at)
+            )
         except MissingSecret as error:
             pipeline.states.pause(target.name, str(error))
             yield self._park(jobs, "paused")
@@ -114,6 +117,9 @@ class Fetcher:
             if may_render
             else client.fetch,
             longest=LONGEST_JOB if renderer else LONGEST_BATCH,
+            patience=pipeline.intervals.submission_wait_seconds
+            if run.is_submission and not renderer
+            else inf,
             # A page in a browser has no request in flight for most of its time, so it gets a thread of its own.
             pools=HostPools(len(jobs)) if renderer else client.pools,
         )
@@ -127,18 +133,21 @@ class Fetcher:
         self._pipeline.commit([lifecycle.park(job, self._pipeline.clock.now(), why) for job in jobs])
         return jobs
 
-    def _client(self, target: Target, epoch: tuple[str, float]) -> PoliteClient:
-        """A new run, or a resume, gets a new client, which reads the secrets again."""
+    def _client(self, target: Target, for_submissions: bool, epoch: tuple[str, float]) -> PoliteClient:
+        """A new run, or a resume, gets a new client, which reads the secrets again.
+
+        Submissions have a client of their own, so that they do not queue behind the run's requests.
+        """
         with self._clients_lock:
-            client, made_for = self._clients.get(target.name, (None, None))
+            client, made_for = self._clients.get((target.name, for_submissions), (None, None))
             if client is None or (made_for != epoch and not len(client.host_queues)):
                 if client:
                     client.close()
-                client = self.new_client(target)
-                self._clients[target.name] = client, epoch
+                client = self.new_client(target, for_submissions=for_submissions)
+                self._clients[target.name, for_submissions] = client, epoch
             return client
 
-    def new_client(self, target: Target) -> PoliteClient:
+    def new_client(self, target: Target, *, for_submissions: bool = False) -> PoliteClient:
         pipeline, intervals = self._pipeline, self._pipeline.intervals
         pacer = Pacer(
             HOSTS.register(pipeline.backend.documents),
@@ -151,18 +160,29 @@ class Fetcher:
             timeout=target.fetch.timeout,
             is_active=self._is_active,
             is_alive=pipeline.is_alive,
+            for_submissions=for_submissions,
         )
         guard = AddressGuard(allow_private=target.allow_private, resolver=self._resolver)
         holds = partial(self._rules.holds, target)
         return PoliteClient(target, pipeline.scope(target), pipeline.backend, pacer, guard, holds)
 
     def _is_active(self, target: str) -> bool:
+        """Whether its run is. A host's own document says which targets have submissions there."""
         try:
             state = self._pipeline.states.get(target, max_age=_OTHER_TARGETS_READ_EVERY)
             # Dropping the limits of a target that has only just started would be impolite, so make sure.
             return _is_running(state) or _is_running(self._pipeline.states.get(target))
         except Unreadable:
             return True  # Its damage must not stop the targets that share its host.
+
+
+def _batches(ready: list[tuple[Run, list[Job]]]) -> list[tuple[Run, list[Job]]]:
+    """A target's submissions are fetched alike, so their jobs make one batch, for which any of them can stand."""
+    submissions = [run for run, _ in ready if run.is_submission]
+    submitted = [job for run, jobs in ready if run.is_submission for job in jobs]
+    return [(run, submitted) for run in submissions[:1]] + [
+        each for each in ready if not each[0].is_submission
+    ]
 
 
 def _is_running(state: TargetState) -> bool:

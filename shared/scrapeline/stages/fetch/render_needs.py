@@ -58,7 +58,8 @@ class RenderNeeds:
             if needed:
                 memory.streaks[job.page] = Streak(streak.pages + 1, self._clock.now())
 
-        self._memories.update(target.name, remember)
+        if not job.is_submitted:  # Whoever chose its URL must not decide how the run is fetched.
+            self._memories.update(target.name, remember)
         if needed:
             raise NeedsBrowser
 

@@ -34,7 +34,7 @@ def fetch_or_render(
     if not capture.rendered:
         return _without_pictures(capture, page, "The response is not HTML, so it was not rendered.")
     # A type that keeps pictures needs its browser, whatever its records are without one.
-    if mode == "always" and browsing.source and not page.keep:
+    if mode == "always" and browsing.source and not (page.keep or job.is_submitted):
         needs.compare(target, job, client.redacted(browsing.source), capture)
     return capture
 

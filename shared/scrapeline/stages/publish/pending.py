@@ -12,26 +12,35 @@ from scrapeline.targets.units import DAY
 
 def has_work(pipeline: Pipeline, state: TargetState) -> bool:
     """Whether `publish_and_deliver` would do anything now."""
-    now, run = pipeline.clock.now(), state.run
-    if run and run.state is RunState.PUBLISHING:
+    if (run := state.run) and run.state is RunState.PUBLISHING:
         return not pipeline.is_leased(run)
+    return has_chores(pipeline, state)
+
+
+def has_chores(pipeline: Pipeline, state: TargetState) -> bool:
+    """Whether `deliver_and_tidy` would."""
+    now = pipeline.clock.now()
     return bool(state.outbox) or (state.deliver_at or now + 1) <= now or _is_retention_due(state, now)
 
 
 def _is_retention_due(state: TargetState, now: float) -> bool:
-    return state.events > 0 and now - state.tidied_at >= DAY
+    return (state.events > 0 or state.has_submissions) and now - state.tidied_at >= DAY
 
 
 def publish_and_deliver(pipeline: Pipeline, name: str, deadline: Deadline) -> None:
-    if (target := pipeline.target(name)) is None:
-        return
     try:
         publish(pipeline, name, deadline)
     finally:
         # A publication that keeps failing must not hold back the news of a pause or a rollback.
-        relay(pipeline, target)
-        deliver(pipeline, target, deadline)
+        deliver_and_tidy(pipeline, name, deadline)
+
+
+def deliver_and_tidy(pipeline: Pipeline, name: str, deadline: Deadline) -> None:
+    if (target := pipeline.target(name)) is None:
+        return
+    relay(pipeline, target)
+    deliver(pipeline, target, deadline)
     if _is_retention_due(pipeline.states.get(name), pipeline.clock.now()) and not deadline.has_passed(
         pipeline.clock.now()
     ):
-        apply_retention(pipeline, target)
+        apply_retention(pipeline, target, deadline)

@@ -1,11 +1,16 @@
-"""A run needs one of a few active slots, so that sleeping fetchers do not use up an account's concurrency."""
+"""A run needs one of a few active slots, so that sleeping fetchers do not use up an account's concurrency.
+
+A submission needs none. But unless submissions have fetchers of their own, the runs have a slot less while they work.
+"""
 
 from collections.abc import Collection
+from itertools import islice
 
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.runs.run import Run
 
 LONGEST_ACTIVE = 3600.0
+_SUBMISSIONS_SEEN = 5
 
 
 def grant_active_slots(pipeline: Pipeline) -> list[Run]:
@@ -13,9 +18,10 @@ def grant_active_slots(pipeline: Pipeline) -> list[Run]:
     if pipeline.most_active_targets is None:
         return []
     running, waiting = _contenders(pipeline)
+    slots = _slots(pipeline, len(running) + len(waiting)) if waiting else 0
     granted = (
         pipeline.runs.change(run.id, lambda current: _activate(current, pipeline.clock.now()))
-        for run in waiting[: max(pipeline.most_active_targets - len(running), 0)]
+        for run in waiting[: max(slots - len(running), 0)]
     )
     return [run for run in granted if run]
 
@@ -28,15 +34,16 @@ def free_active_slots(pipeline: Pipeline, swept: Collection[str]) -> bool:
     if pipeline.most_active_targets is None:
         return False
     running, waiting = _contenders(pipeline)
-    now = pipeline.clock.now()
-    wanted = len(running) + len(waiting) - pipeline.most_active_targets
+    now, slots = pipeline.clock.now(), _slots(pipeline, len(running) + len(waiting))
+    wanted = len(running) + len(waiting) - slots
     if wanted <= 0:
         return False
+    running.sort(key=lambda run: run.turn_since)
     yielding = [
         run
-        for run in sorted(running, key=lambda run: run.turn_since)
+        for run in running
         if now - run.turn_since > LONGEST_ACTIVE or (run.target in swept and _is_idle(pipeline, run))
-    ]
+    ] or running[: max(len(running) - slots, 0)]
     for run in yielding[:wanted]:
         pipeline.runs.change(run.id, lambda current: current.but(waiting_since=now))
     return bool(yielding)
@@ -51,6 +58,17 @@ def free_idle_slot(pipeline: Pipeline, name: str) -> None:
         running, waiting = _contenders(pipeline)
         if len(running) + len(waiting) > most and any(other.id == run.id for other in running):
             pipeline.runs.change(run.id, lambda current: current.but(waiting_since=pipeline.clock.now()))
+
+
+def _slots(pipeline: Pipeline, wanted: int) -> int:
+    most = pipeline.most_active_targets or 0
+    if not (pipeline.submissions_borrow and wanted >= most > 1):
+        return most
+    for name in pipeline.runs.targets_with_submissions():
+        active = (run for run in pipeline.runs.open_submissions(name) if run.is_active)
+        if any(pipeline.backend.jobs.tally(run.id).live for run in islice(active, _SUBMISSIONS_SEEN)):
+            return most - 1
+    return most
 
 
 def _is_idle(pipeline: Pipeline, run: Run) -> bool:

@@ -54,6 +54,7 @@ def open_submission(
         page=links[0].page,
         follow=follow,
         urls=len(requests),
+        hosts=len({link.host for link in links}),
         forgotten_urls=len(requests.keys() & erased),
         key="" if key is None else digest(target.name, key),
         lease=pipeline.new_lease(),
@@ -68,20 +69,27 @@ def open_submission(
 
 
 def _with_key(pipeline: Pipeline, new: Run, request: str) -> Run:
-    """The submission that the key names. The key is stored first, so callers that race agree on one id."""
+    """The submission that the key names. Of callers that race, one stores the key, and the rest skip theirs."""
+
+    def skip(run: Run) -> Run | None:
+        is_seeding = run.state is RunState.SEEDING
+        return lifecycle.skip(run, pipeline.clock.now(), "another took its key") if is_seeding else None
+
     keys = SUBMISSION_KEYS.register(pipeline.backend.documents)
     while True:
-        if found := keys.read(new.key):
-            id = found.value.submission
+        found = keys.read(new.key)
+        if found and (run := pipeline.runs.get(found.value.submission)) and run.reason != ABANDONED:
             if found.value.request != request:
-                raise KeyTaken(id)
-            if (run := pipeline.runs.get(id)) is None:
-                pipeline.runs.add_submission(run := new.but(id=id))
-            if run.reason != ABANDONED:
-                return run
+                raise KeyTaken(run.id)
+            return run
+        pipeline.runs.add_submission(new)
         if keys.write(new.key, SubmissionKey(new.id, request), replaces=found):
-            pipeline.runs.add_submission(new)
             return new
+        # A write that is repeated fails, although the first has landed.
+        if (found := keys.read(new.key)) and found.value.submission == new.id:
+            return new
+        pipeline.runs.change(new.id, skip)
+        new = new.but(id=submission_id(new.target, new.opened_at))
 
 
 def _seed(pipeline: Pipeline, target: Target, run: Run, links: list[Link]) -> Run:

@@ -3,6 +3,7 @@
 from scrapeline.stages.sweep.all_targets import RUNS_IN_ONE_SWEEP, sweep_all, sweep_one
 from scrapeline.stages.sweep.closing import cancel, close_if_over
 from scrapeline.stages.sweep.dead_letters import current_dead_letters, reconcile
+from scrapeline.stages.sweep.submissions import sweep_submissions
 from scrapeline.stages.sweep.sweeper import needs_sweep_while_closed, sweep, sweep_submission
 
 __all__ = [
@@ -16,4 +17,5 @@ __all__ = [
     "sweep_all",
     "sweep_one",
     "sweep_submission",
+    "sweep_submissions",
 ]

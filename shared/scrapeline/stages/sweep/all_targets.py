@@ -5,9 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.invoking import Invoke
 from scrapeline.pipeline.pipeline import Pipeline
+from scrapeline.runs.run import Run
+from scrapeline.runs.states import RunState
+from scrapeline.runs.target_state import TargetState
 from scrapeline.stages.schedule import free_active_slots, free_idle_slot, grant_active_slots
 from scrapeline.stages.sweep.dead_letters import reconcile
-from scrapeline.stages.sweep.sweeper import sweep, sweep_closed, sweep_submission
+from scrapeline.stages.sweep.submissions import next_in_turn, sweep_submissions
+from scrapeline.stages.sweep.sweeper import sweep, sweep_closed
 
 RUNS_IN_ONE_SWEEP = 3
 """Admitting jobs takes processor time, so each further run is swept by an invocation of its own."""
@@ -25,11 +29,9 @@ def sweep_all(pipeline: Pipeline, deadline: Deadline, invoke: Invoke | None = No
     working = [name for name in names if pipeline.target(name) and not states[name].paused]
     busy = [name for name in working if (run := states[name].run) and run.waiting_since is None]
     helped = busy[RUNS_IN_ONE_SWEEP:] if invoke else []
-    submissions = list(pipeline.runs.open_submissions())
+    submissions = _submissions_to_sweep(pipeline, everyone)
     # A dead-letter queue can gain a message only while its target has work.
-    with_work = dict.fromkeys(
-        [*working, *(run.target for run in submissions if run.is_open and pipeline.target(run.target))]
-    )
+    with_work = dict.fromkeys([*working, *filter(pipeline.target, submissions)])
     with ThreadPoolExecutor(_TARGETS_AT_ONCE) as pool:
         tasks = [pool.submit(invoke, "retry", name) for name in helped if invoke]
         tasks += (
@@ -39,7 +41,10 @@ def sweep_all(pipeline: Pipeline, deadline: Deadline, invoke: Invoke | None = No
             pool.submit(sweep_closed, pipeline, name, everyone[name], deadline, invoke)
             for name in everyone.keys() - states
         )
-        tasks += (pool.submit(sweep_submission, pipeline, run, deadline) for run in submissions)
+        tasks += (
+            pool.submit(sweep_submissions, pipeline, name, runs, deadline, invoke)
+            for name, runs in submissions.items()
+        )
         for queue in (None, *with_work) if with_work else ():
             if queue not in helped:
                 tasks.append(pool.submit(_reconcile_in_time, pipeline, queue, deadline))
@@ -62,6 +67,16 @@ def sweep_one(pipeline: Pipeline, name: str, deadline: Deadline, invoke: Invoke 
             _grant_and_sweep(pipeline, invoke)
     finally:
         _reconcile_in_time(pipeline, name, deadline)
+
+
+def _submissions_to_sweep(pipeline: Pipeline, states: dict[str, TargetState]) -> dict[str, list[Run]]:
+    found = {}
+    for name in pipeline.runs.targets_with_submissions():
+        # Those of a paused target that are crawling only wait, unless the target has been removed.
+        only_wait = name in states and states[name].paused and pipeline.target(name)
+        runs = next_in_turn(pipeline, name)
+        found[name] = [run for run in runs if not (only_wait and run.state is RunState.CRAWLING)]
+    return {name: runs for name, runs in found.items() if runs}
 
 
 def _grant_and_sweep(pipeline: Pipeline, invoke: Invoke | None) -> None:

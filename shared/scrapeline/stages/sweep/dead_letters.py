@@ -11,7 +11,6 @@ from scrapeline.pipeline.batches import chunks
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.pipeline.triage import crashed, holder_of
-from scrapeline.runs.ids import is_submission
 from scrapeline.runs.run import Run
 
 _AT_ONCE = 100
@@ -45,8 +44,10 @@ def reconcile(pipeline: Pipeline, target: str | None, *, limit: int | None) -> N
     pipeline.backend.queues.sift_dead(target, finished, limit=limit)
 
 
-def current_dead_letters(pipeline: Pipeline, target: str, latest: Run, since: float = 0.0) -> Iterator[Job]:
-    """The dead letters of the latest run, and the older ones whose request it has not made again."""
+def current_dead_letters(
+    pipeline: Pipeline, target: str, latest: Run | None, since: float = 0.0
+) -> Iterator[Job]:
+    """The dead letters of the latest run, the older ones whose request it has not made again, and submissions'."""
     return (job for job, superseded in _with_supersession(pipeline, target, latest, since) if not superseded)
 
 
@@ -67,14 +68,17 @@ def retire_superseded(pipeline: Pipeline, run: Run, deadline: Deadline) -> None:
 
 
 def _with_supersession(
-    pipeline: Pipeline, target: str, latest: Run, since: float = 0.0
+    pipeline: Pipeline, target: str, latest: Run | None, since: float = 0.0
 ) -> Iterator[tuple[Job, bool]]:
-    """Each dead letter of the target's runs, and whether the latest run has tried its request again."""
+    """Each dead letter, and whether the latest run has tried its request again. That does not serve a submission."""
     jobs = pipeline.backend.jobs
-    for dead in chunks(
-        (job for job in jobs.dead(target, since=since) if not is_submission(job.run)), _AT_ONCE
-    ):
-        in_latest = jobs.get({same_job_in(latest.id, job.id) for job in dead if job.run < latest.id})
+    for dead in chunks(jobs.dead(target, since=since), _AT_ONCE):
+        retries = {
+            job.id: same_job_in(latest.id, job.id)
+            for job in dead
+            if latest and job.run < latest.id and not job.is_submitted
+        }
+        in_latest = jobs.get(retries.values())
         for job in dead:
-            again = in_latest.get(same_job_in(latest.id, job.id)) if job.run < latest.id else None
+            again = in_latest.get(retries.get(job.id, ""))
             yield job, again is not None and again.state is not State.CANCELLED

@@ -9,6 +9,7 @@ from scrapeline.jobs.states import OPEN
 from scrapeline.pipeline.batches import chunks
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.pipeline import Pipeline
+from scrapeline.runs.ids import is_submission
 from scrapeline.runs.run import LateJobCheck, Run
 from scrapeline.runs.states import RunState
 from scrapeline.runs.target_state import TargetState
@@ -31,8 +32,8 @@ def close_and_plan_check(pipeline: Pipeline, run: Run, close: RunChange) -> Run 
         return closed
 
     def close_submission(current: Run) -> Run | None:
-        # Every sweep reads a submission that awaits its check, so only the few that were cancelled get one.
-        if (closed := close(current)) and closed.state is RunState.CANCELLED:
+        # Every sweep reads a submission that awaits its check, so only the few that need one get it.
+        if (closed := close(current)) and (closed.state is RunState.CANCELLED or closed.reopened):
             return closed.but(late_job_check=check_for(closed))
         return closed
 
@@ -71,7 +72,8 @@ def _check(pipeline: Pipeline, id: str, check: LateJobCheck, deadline: Deadline)
     for rows in chunks(jobs.scan(id, after=check.cursor), _ROWS_AT_ONCE):
         if late_jobs := [job for job in rows if job.state in OPEN]:
             # Read after the jobs: a replay reopens the run before it revives them.
-            latest, now = pipeline.states.get(rows[0].target).run, pipeline.clock.now()
+            latest = pipeline.runs.get(id) if is_submission(id) else pipeline.states.get(rows[0].target).run
+            now = pipeline.clock.now()
             if latest and latest.id == id and latest.reopened and latest.can_reopen:
                 return None
             pipeline.commit([lifecycle.cancel(job, now, "its run has ended") for job in late_jobs])

@@ -8,6 +8,7 @@ from scrapeline.pipeline.triage import reopen_for_revived_jobs
 from scrapeline.runs.run import Run
 from scrapeline.runs.states import RunState
 from scrapeline.runs.target_state import TargetState
+from scrapeline.stages.deliver import announce_end
 from scrapeline.stages.publish import has_work, publish
 from scrapeline.stages.schedule import seed
 from scrapeline.stages.sweep.admission import Admission
@@ -43,13 +44,22 @@ def sweep(
 
 def sweep_submission(
     pipeline: Pipeline, run: Run, deadline: Deadline, *, queues_are_empty: bool = False
-) -> None:
+) -> Run:
+    """Returns the submission as the sweep has left it. The caller sees to the delivery of its event."""
     if deadline.has_passed(pipeline.clock.now()):
-        return
+        return run
     if run.is_open:
-        _sweep_open(pipeline, pipeline.states.get(run.target), run, deadline, queues_are_empty)
-    cancel_late_jobs_of_submission(pipeline, run, deadline)
-    pipeline.runs.archive_submission(run.id)
+        if not (state := pipeline.states.get(run.target)).has_submissions:
+            pipeline.states.update(run.target, lambda state: setattr(state, "has_submissions", True))
+        _sweep_open(pipeline, state, run, deadline, queues_are_empty)
+        run = pipeline.runs.get(run.id) or run
+    elif _has_revived_jobs(pipeline, run):
+        run = reopen_for_revived_jobs(pipeline, run.id) or run
+    if not run.is_open:
+        run = announce_end(pipeline, run)
+        cancel_late_jobs_of_submission(pipeline, run, deadline)
+        pipeline.runs.archive_submission(run)
+    return run
 
 
 def _sweep_open(
