@@ -3,11 +3,14 @@
 import argparse
 import os
 import sys
+from contextlib import suppress
 
 from scrapeline.cli import OK
 from scrapeline.cli.output import note, say
 from scrapeline.cli.runs import stoppable_workspace
+from scrapeline.errors import ScrapelineError
 from scrapeline.extras import require_console
+from scrapeline.operations.health import status
 
 
 def console(args: argparse.Namespace) -> int:
@@ -31,5 +34,10 @@ def console(args: argparse.Namespace) -> int:
             note(
                 "warning: Other machines can reach it, and it has no TLS. Put a proxy that has in front of it."
             )
+        if not args.env:
+            with suppress(ScrapelineError):  # The pages say what is wrong.
+                status(
+                    workspace
+                )  # While the link is being opened, so that the overview finds the targets loaded.
         stop.wait()
     return OK

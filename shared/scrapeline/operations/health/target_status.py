@@ -62,11 +62,13 @@ class Status:
 
 
 def status(workspace: Workspace, names: Sequence[str] = ()) -> list[Status]:
-    names = [workspace.known(name) for name in names] or workspace.pipeline.project.names()
+    present = workspace.pipeline.project.names()
+    names = [name if name in present else workspace.known(name) for name in names] or present
+    status_of = partial(_status_of, workspace, workspace.has_workers(), check_up(workspace))
+    if not workspace.env:  # With no network to wait for, threads only contend, and take twice as long.
+        return list(map(status_of, names))
     with ThreadPoolExecutor(_TARGETS_AT_ONCE) as pool:
-        return list(
-            pool.map(partial(_status_of, workspace, workspace.has_workers(), check_up(workspace)), names)
-        )
+        return list(pool.map(status_of, names))
 
 
 def _status_of(workspace: Workspace, has_workers: bool, checkup: Checkup, name: str) -> Status:
