@@ -31,11 +31,15 @@ def test_a_cause_is_replayed_and_a_selection_discarded_by_keyboard(demo, tab):
     press(tab, "Select all on this page", "Space")
     press(tab, f"Select {demo.origin}/recipes/bubble-tea", "Space")
     press(tab, "Discard the selected")
-    expect(tab.get_by_role("heading", name="Discard 3 dead letters?")).to_be_visible()
+    expect(tab.get_by_role("heading", name="Discard 3 dead letters of recipes?")).to_be_visible()
     assert left(demo).total() == 4
     press(tab, "Discard")
     expect(tab.get_by_role("status")).to_have_text("Discarded 3 dead letters.")
     assert left(demo) == {Failure.PARSER_MISMATCH: 1}
+    tab.go_back()
+    expect(tab.get_by_role("heading", name="That has been answered")).to_be_visible()
+    tab.go_back()
+    expect(tab.locator("tbody tr")).to_have_count(1)
 
 
 def test_each_has_its_timeline_answer_and_screenshot(tab):

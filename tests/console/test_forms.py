@@ -38,6 +38,17 @@ def test_a_double_click_sends_one_request(own, open_tab):
     assert len(sent) == 1
 
 
+def test_back_returns_to_a_form_that_was_refused_and_sends_nothing(own, open_tab):
+    tab = open_tab(own)
+    tab.goto("/targets/plants/run?trial=none")
+    tab.get_by_role("button", name="Start").click()
+    expect(tab.get_by_text("Give a whole number")).to_be_visible()
+    tab.goto("/")
+    with tab.expect_request("**/run?trial=none") as again:
+        tab.go_back()
+    assert again.value.method == "GET"
+
+
 def test_the_name_is_asked_once_and_the_form_is_kept_meanwhile(own):
     with Visitor(own, name=None) as visitor:
         asked = visitor.submit(visitor.open("/targets/plants/pause"), "Pause", reason='Say "when" & <why>')

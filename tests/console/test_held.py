@@ -31,6 +31,9 @@ def test_a_redesign_is_mended_by_keyboard_with_no_terminal(demo, tab):
     for path, old, new in map(str.split, rows):
         assert (old, new) == (prices[path.rpartition("/")[2]], "2.95")
     check_page(tab)
+    press(tab, path)
+    expect(tab.frame_locator("iframe").get_by_text("Postage")).to_be_visible()
+    tab.go_back()
 
     press(tab, "See the proposed repair")
     expect(tab.locator("#diff del")).to_contain_text([".origin", ".price"])

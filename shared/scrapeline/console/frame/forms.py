@@ -9,11 +9,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from scrapeline.api import ApiError
-from scrapeline.console.frame.sessions import BrowserSession, SentForm, is_same_secret
+from scrapeline.console.frame.sessions import BrowserSession, Question, SentForm, WaitingForm, is_same_secret
 from scrapeline.console.frame.visit import LONGEST_NAME, Visit
 
 _LARGEST_FORM = 1_000_000
 _FORMS_REMEMBERED = 5000
+_QUESTIONS_KEPT = 20
 
 
 async def read_form(request: Request) -> ImmutableMultiDict[str, str]:
@@ -36,7 +37,8 @@ async def act_once(visit: Visit, session: BrowserSession, act: Callable[[], Awai
         )
     if (name := " ".join(visit.field("_name").split())) and name.isprintable():
         session.name = name[:LONGEST_NAME]
-    key = hashlib.sha256(repr((visit.here, visit.form.multi_items())).encode()).digest()
+    fields = [(name, value) for name, value in visit.form.multi_items() if name != "_name"]
+    key = hashlib.sha256(repr((visit.here, fields)).encode()).digest()
     sent = session.sent.setdefault(key, SentForm())
     if len(session.sent) > _FORMS_REMEMBERED:
         del session.sent[next(iter(session.sent))]
@@ -45,6 +47,21 @@ async def act_once(visit: Visit, session: BrowserSession, act: Callable[[], Awai
             # After a double click, the first one's message is still waiting to be shown.
             message = "" if session.flashes else "That form had been sent already, so nothing more was done."
             return visit.done(sent.led_to, message, "info")
-        response = await act()
+        try:
+            response = await act()
+        except Question as question:
+            return _ask(visit, session, question)
         sent.led_to = response.headers.get("location")
+        session.waiting.pop(visit.field("_once"), None)
         return response
+
+
+def _ask(visit: Visit, session: BrowserSession, question: Question) -> Response:
+    """The question has an address of its own, so that Back and Reload do not offer to send a form again."""
+    fields = [
+        (name, value) for name, value in visit.form.multi_items() if name not in ("_token", "_once", "_back")
+    ]
+    session.waiting[visit.once] = WaitingForm(question.with_traceback(None), visit.here, fields, visit.back)
+    if len(session.waiting) > _QUESTIONS_KEPT:
+        del session.waiting[next(iter(session.waiting))]
+    return visit.done(f"/questions/{visit.once}")

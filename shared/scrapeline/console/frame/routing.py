@@ -11,7 +11,7 @@ from starlette.routing import Route
 from scrapeline.api import api_error
 from scrapeline.console.frame.addresses import with_query
 from scrapeline.console.frame.forms import act_once, read_form
-from scrapeline.console.frame.visit import ConsoleState, Question, Visit
+from scrapeline.console.frame.visit import ConsoleState, Visit
 from scrapeline.errors import ScrapelineError
 
 ScreenHandler = Callable[..., Response]
@@ -77,8 +77,6 @@ def _to_sign_in(visit: Visit) -> Response | None:
 def _handle(handler: ScreenHandler, visit: Visit) -> Response:
     try:
         return handler(visit, **visit.request.path_params)
-    except Question as question:
-        return visit.page("question.html", question=question)
     except ScrapelineError as error:
         return failure_page(visit, error)
     finally:

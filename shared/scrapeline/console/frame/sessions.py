@@ -21,6 +21,24 @@ class Flash(NamedTuple):
 
 
 @dataclass
+class Question(Exception):
+    """Ends a form's handler with a page that asks something, and then sends the same form again."""
+
+    title: str = ""
+    """Empty if only the person's name is wanted."""
+    consequence: str = ""
+    button: str = "Continue"
+    is_dangerous: bool = False
+
+
+class WaitingForm(NamedTuple):
+    question: Question
+    address: str
+    fields: list[tuple[str, str]]
+    back: str
+
+
+@dataclass
 class SentForm:
     lock: anyio.Lock = field(default_factory=anyio.Lock)
     led_to: str | None = None
@@ -35,6 +53,8 @@ class BrowserSession:
     name: str = ""
     flashes: deque[Flash] = field(default_factory=lambda: deque(maxlen=5))
     sent: dict[bytes, SentForm] = field(default_factory=dict)
+    waiting: dict[str, WaitingForm] = field(default_factory=dict)
+    """By the id of its question."""
 
 
 class BrowserSessions:

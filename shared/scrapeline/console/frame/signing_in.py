@@ -1,10 +1,11 @@
-"""The pages for pasting the token, giving a name and signing out."""
+"""The pages for pasting the token, answering a question and signing out."""
 
 from starlette.responses import Response
 
 from scrapeline.console.frame.addresses import own_path
 from scrapeline.console.frame.routing import Screen
-from scrapeline.console.frame.visit import Question, Visit
+from scrapeline.console.frame.sessions import Question
+from scrapeline.console.frame.visit import Visit
 
 door, account = Screen(is_public=True), Screen()
 
@@ -39,3 +40,9 @@ def change_name(visit: Visit) -> Response:
     if "_name" not in visit.form:
         raise Question(button="Save")
     return visit.done(visit.back, f"What you do is now recorded as {visit.by}.")
+
+
+@account.get("/questions/{id}")
+def ask(visit: Visit, id: str) -> Response:
+    visit.once = id  # However often the page is loaded, its answer acts once.
+    return visit.page("question.html", waiting=visit.session.waiting.get(id) if visit.session else None)

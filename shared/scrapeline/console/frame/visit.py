@@ -14,7 +14,7 @@ from starlette.responses import RedirectResponse, Response
 
 from scrapeline.console.frame.addresses import own_path, with_query
 from scrapeline.console.frame.board import Board, TargetHealth
-from scrapeline.console.frame.sessions import BrowserSession, BrowserSessions, Flash
+from scrapeline.console.frame.sessions import BrowserSession, BrowserSessions, Flash, Question
 from scrapeline.console.frame.slow_answers import SlowAnswers
 from scrapeline.console.frame.templating import html_response, render
 from scrapeline.operations.evidence import Marker
@@ -34,17 +34,6 @@ class ConsoleState:
     board: Board
     slow_answers: SlowAnswers
     marker: Marker
-
-
-@dataclass
-class Question(Exception):
-    """Ends a form's handler with a page that asks something, and then sends the same form again."""
-
-    title: str = ""
-    """Empty if only the person's name is wanted."""
-    consequence: str = ""
-    button: str = "Continue"
-    is_dangerous: bool = False
 
 
 @dataclass

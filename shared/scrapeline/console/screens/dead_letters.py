@@ -60,7 +60,7 @@ def discard(visit: Visit, name: str) -> Response:
     if (selection := _selection(visit)) is None:
         return visit.done(visit.back, _NONE_TICKED, "warn")
     visit.confirm(
-        f"Discard {count(_check(visit, name, selection), 'dead letter')}?",
+        f"Discard {count(_check(visit, name, selection), 'dead letter')} of {name}?",
         "A discarded page cannot be replayed. Its history is kept, and the next run requests it if it is still linked.",
         button="Discard",
     )

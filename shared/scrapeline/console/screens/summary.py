@@ -34,7 +34,7 @@ def summary(visit: Visit, name: str) -> Response:
         **now,
         status=200,
         points=points,
-        charts=[drawn(plot) for plot in plots_of(points)] if points else [],
+        charts=[drawn(plot) for plot in plots_of(points)] if len(points) > 1 else [],
         runs=history[::-1][:_ROWS],
         submissions=list(islice(submissions.history(workspace, name), _ROWS)),
         deliveries=datasets.deliveries(workspace, name),

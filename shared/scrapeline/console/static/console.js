@@ -43,6 +43,10 @@ document.addEventListener("submit", (event) => {
   event.submitter?.classList.add("sending");
 });
 
+// A page that refuses a form takes the address of that form's page, so Back and Reload do not send it again.
+const { formWasOn } = document.documentElement.dataset;
+if (formWasOn) history.replaceState(null, "", formWasOn);
+
 function releaseForms() {
   for (const form of all("form[aria-busy]")) form.removeAttribute("aria-busy");
   for (const button of all(".sending")) button.classList.remove("sending");
