@@ -54,6 +54,11 @@ def test_the_wheel_holds_only_the_package_and_says_that_it_is_typed(wheel):
         names = [name for name in archive.namelist() if ".dist-info/" not in name]
     assert {name.partition("/")[0] for name in names} == {"scrapeline"}
     assert {"scrapeline/py.typed", "scrapeline/extract/values/numbers/number_words.json"} <= set(names)
+    pages = (path for path in (ROOT / "shared").glob("scrapeline/console/*/**/*.*") if path.suffix != ".pyc")
+    assert {str(path.relative_to(ROOT / "shared")) for path in pages} <= set(names)
+    assert {"scrapeline/console/static/console.css", "scrapeline/operations/demo/targets/teas.toml"} <= set(
+        names
+    )
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -20,6 +20,7 @@ article { display: flex; flex-wrap: wrap; gap: 24px; }
 article > div { flex: 1 1 220px; }
 figure { display: grid; place-items: center; flex: 0 0 150px; height: 150px; margin: 0; border-radius: 12px;
   font: 700 64px Georgia, serif; color: #fff; }
+figure::before { content: attr(data-letter); }
 .sku, small, dt, footer { color: #6f6252; font-size: 14px; }
 .sku { margin: 0; }
 .price, .amount { font-size: 24px; font-weight: 700; color: #24493b; }
@@ -113,7 +114,7 @@ def _card(product: Product, offer: str, facts: str) -> DemoResponse:
     colour = _COLOURS[sum(product.kind.encode()) % len(_COLOURS)]
     return _page(
         product.name,
-        f'<article>\n<figure style="background: {colour}">{product.name[0]}</figure>\n<div>\n'
+        f'<article>\n<figure style="background: {colour}" data-letter="{product.name[0]}"></figure>\n<div>\n'
         f'<h1>{product.name}</h1>\n<p class="sku">{product.sku}</p>\n{offer}\n<dl>\n'
         f'<dt>Kind</dt><dd class="kind">{product.kind}</dd>\n{facts}\n'
         f'<dt>In stock</dt><dd class="stock">{product.stock}</dd>\n</dl>\n</div>\n</article>',
