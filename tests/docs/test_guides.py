@@ -1,5 +1,6 @@
 """What the guides tell a reader to type does what they say."""
 
+import json
 import re
 import shlex
 import subprocess
@@ -73,6 +74,35 @@ def test_the_tutorial_leads_through_three_faults_and_a_redesign(workspace, reade
     assert (set(statuses), statuses.count(3), statuses[-4:]) == ({0, 3}, 3, [0] * 4)
     prices = {record["name"]: record["price"] for record in workspace.records(name="teas")}
     assert (len(prices), prices["Keemun"], prices["Matcha"], prices["Oolong"]) == (12, 5.75, None, 8.9)
+
+
+@pytest.mark.slow
+def test_the_examples_of_exports_write_every_format(workspace):
+    with demo_site.serve() as origin:
+        workspace.write("targets/teas.toml", demo_site.target_file(origin))
+        workspace("run", "teas", expect=None)
+    [(_, script)] = blocks(DOCS / "exports.md")
+    openings = [workspace(*words).raw[:4] for words in commands(script)]
+    assert openings == [b'{"sk', b"sku,", b"sku,", b"PK\x03\x04", b"PAR1"]
+
+
+@pytest.mark.slow
+def test_the_example_of_a_partial_run_keeps_the_other_towns(workspace, site):
+    towns = ["Ayr", "Bath", "Deal", "Ely"]
+    site.pages["/search"] = lambda request: Answer(
+        json.dumps({"shops": [f"/{json.loads(request.body)['town']}"]}),
+        headers={"Content-Type": "application/json"},
+    )
+    site.pages |= {f"/{town}": f'<h1 id="shop" data-id="{id}">{town}</h1>' for id, town in enumerate(towns)}
+    target, code, *_ = (
+        text.replace("https://chain.example", site.url) for _, text in blocks(DOCS / "python.md")
+    )
+    target = target.replace("chain.example", site.url.removeprefix("http://"))
+    workspace.write("targets/chain.toml", f'allow_private = true\nfetch.rate = "unlimited"\n{target}')
+    workspace.write("parsers/shops.py", code)
+    workspace.run(name="chain")
+    workspace(*commands(next(text for _, text in blocks(DOCS / "datasets.md") if "--partial" in text))[0])
+    assert sorted(record["town"] for record in workspace.records(name="chain")) == towns
 
 
 def test_the_writing_guide_leads_from_init_to_an_updated_fixture(reader):

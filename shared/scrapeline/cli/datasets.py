@@ -82,6 +82,7 @@ def log(args: argparse.Namespace) -> int:
             size = (
                 "" if event.kind is EventKind.ROLLED_BACK else describe_dataset(event.records, event.changes)
             )
+            size += ", from a partial run" if size and event.partial else ""
             mark = "*" if event is current else " "
             say(f"{mark} {iso(event.at)}  {event.kind:<11}  {event.revision or 'none'}  {size}".rstrip())
             if why := ": ".join(filter(None, (event.by, event.reason))):

@@ -1,6 +1,7 @@
 """The account that a run ends with."""
 
 import argparse
+from collections.abc import Collection
 
 from scrapeline.cli import NEEDS_ATTENTION, OK
 from scrapeline.cli.output import command, count, listed, note, say, say_json
@@ -14,8 +15,8 @@ from scrapeline.runs.run import Publication, Run
 _DROPPED_SHOWN = 10
 
 
-def report(args: argparse.Namespace, outcome: Outcome) -> int:
-    """Prints the outcome, and returns the exit status that it calls for."""
+def report(args: argparse.Namespace, outcome: Outcome, *, said: Collection[str] = ()) -> int:
+    """Prints the outcome, and returns the exit status that it calls for. Warnings in `said` are not repeated."""
     concerns = outcome.concerns
     if args.json and outcome.run:
         say_json(outcome_view(outcome))
@@ -37,6 +38,9 @@ def report(args: argparse.Namespace, outcome: Outcome) -> int:
         tell(f"An event has not reached its receiver: {command(args, f'deliveries {outcome.target}')}")
     for advice in outcome.advice:
         tell(f"\nNote: {advice}")
+    for warning in outcome.warnings:
+        if warning not in said:
+            tell(f"\nWarning: {warning}")
     if concerns:
         tell("\nNeeds attention:\n" + "\n".join(f"  {one_line(concern.cause)}" for concern in concerns))
     export = f"export {outcome.target}{' --live' if outcome.run and outcome.run.trial else ''}"
@@ -68,6 +72,8 @@ def show_ledger(run: Run, ledger: Ledger) -> None:
     if ledger.dropped:
         links = count(sum(ledger.dropped.values()), "link")
         say(f"Dropped {links}: {listed(fold_rarest(ledger.dropped, _DROPPED_SHOWN))}")
+    if run.partial and not run.trial:
+        say("A partial run: records that it did not reach stay as they are")
     if run.publication and not run.is_open:
         say(describe_publication(run.publication))
 

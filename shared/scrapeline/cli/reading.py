@@ -49,9 +49,8 @@ def runs(args: argparse.Namespace) -> int:
                     else ""
                 )
                 published = describe_publication(run.publication) if run.publication else ""
-                say(
-                    f"{run.id}  {run.state:<10}  {'. '.join(filter(None, (size, run.reason, published)))}".rstrip()
-                )
+                words = ("Partial" if run.partial else "", size, run.reason, published)
+                say(f"{run.id}  {run.state:<10}  {'. '.join(filter(None, words))}".rstrip())
     return OK
 
 

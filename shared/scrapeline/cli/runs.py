@@ -46,7 +46,12 @@ def run(args: argparse.Namespace) -> int:
     with stoppable_workspace(args) as (workspace, stop):
         workspace.warm_up()
         opened = runs.start(
-            workspace, args.target, by=workspace.default_actor(), args=dict(args.arg), trial=args.limit
+            workspace,
+            args.target,
+            by=workspace.default_actor(),
+            args=dict(args.arg),
+            trial=args.limit,
+            partial=args.partial,
         )
         if opened is None:
             note(f"No run was started, because {args.target} is paused.")
@@ -100,19 +105,23 @@ def cancel(args: argparse.Namespace) -> int:
 
 def follow(args: argparse.Namespace, opened: RunHandle, stop: threading.Event) -> int:
     again = command(args, f"run {opened.target}")
+    early = runs.unread_args(opened.definition, opened.opened.args) if opened.definition else []
+    for warning in early:
+        note(f"warning: {warning}")
     if args.no_wait:
         if args.json:
             say_json(run_view(opened.opened, None))
         note(f"Run {opened.id} is open. To {'follow' if args.env else 'work through'} it: {again}")
         return OK
-    note(f"Run {opened.id} is open{f' in {args.env}' if args.env else ''}.")
+    kind = " It is partial." if opened.opened.partial else ""
+    note(f"Run {opened.id} is open{f' in {args.env}' if args.env else ''}.{kind}")
     if permission := opened.definition and opened.definition.fetch.robots_permission:
         note(f"It disregards robots.txt, with this permission: {permission}")
     try:
         outcome = wait_for(args, opened, stop)
     except Interrupted as interruption:
         raise Interrupted(f"{interruption} To take it up again: {again}") from None
-    return report(args, outcome)
+    return report(args, outcome, said=early)
 
 
 def follow_submissions(args: argparse.Namespace, handles: Sequence[RunHandle], stop: threading.Event) -> int:

@@ -43,6 +43,9 @@ class RunResult:
     findings: list[FindingView] = field(default_factory=list)
     attention: list[str] = field(default_factory=list)
     """A sentence for each reason that it is not `ok`."""
+    warnings: list[str] = field(default_factory=list)
+    """About `args`: one that nothing reads, or records that are removed because they differ."""
+    partial: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,6 +110,8 @@ def result_of(outcome: Outcome) -> RunResult:
         paused=outcome.paused,
         findings=view["findings"],
         attention=view["attention"],
+        warnings=view["warnings"],
+        partial=view["partial"],
     )
 
 

@@ -18,12 +18,16 @@ class RunMethods(Methods):
         *,
         args: Mapping[Name, str] | None = None,
         limit: Count | None = None,
+        partial: bool = False,
         wait: bool = True,
         timeout: Seconds | None = None,
     ) -> RunResult:
-        """Starts a run, or joins the open one. With `limit` it is a trial of that many pages."""
+        """Starts a run, or joins the open one. With `limit` it is a trial of that many pages.
+
+        A `partial` run adds and updates records, and removes none that it did not reach.
+        """
         self._workspace.warm_up()
-        if run := runs.start(self._workspace, target, by=self._by, args=args, trial=limit):
+        if run := runs.start(self._workspace, target, by=self._by, args=args, trial=limit, partial=partial):
             return result_after(run, wait, timeout)
         # The latest run's outcome is not this call's, and must not pass for fresh data.
         paused = self._workspace.pipeline.states.get(target).paused

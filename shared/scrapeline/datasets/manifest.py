@@ -30,6 +30,15 @@ class Notes:
     """The stored records that are not in the dataset, each with its `Record.order`."""
 
 
+@dataclass(frozen=True)
+class Baseline:
+    """What the gate had learnt by the end of a run."""
+
+    run: str
+    history: list[Summary] = field(default_factory=list)
+    habits: Habits = field(default_factory=dict)
+
+
 @dataclass(kw_only=True)
 class Manifest:
     revision: str
@@ -37,6 +46,10 @@ class Manifest:
     created_at: float
     base: str = ""
     """The revision that it was merged from, and that its changes are against."""
+    partial: bool = False
+    """Whether its run was."""
+    last_full: Baseline | None = None
+    """If so, the baseline of the last full run, which is set aside for the next one."""
     parts: list[Part] = field(default_factory=list)
     known: list[str] = field(default_factory=list)
     """The files of its `KnownIndex`, in order."""
@@ -59,6 +72,15 @@ class Manifest:
 
     def part_with(self, record: str) -> Part | None:
         return next((part for part in self.parts if part.last >= record), None)
+
+    @property
+    def baseline(self) -> Baseline:
+        return Baseline(self.run, self.history, self.habits)
+
+    @property
+    def full_baseline(self) -> Baseline | None:
+        """None if there have been only partial runs."""
+        return self.last_full if self.partial else self.baseline
 
     @property
     def size(self) -> int:

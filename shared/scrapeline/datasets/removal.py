@@ -29,7 +29,8 @@ class Absence:
     listed: Collection[bytes]
     """The known pages that the run saw listed, and did not need to fetch again."""
     step: int
-    """What this publication adds to a count of missed runs: 1, or 0 if its run was published before."""
+    """What this publication adds to a count of missed runs: 1, or 0 if its run is partial or was published before."""
+    is_partial: bool = False
     failed: Collection[str] = ()
     """The page types of which some page failed."""
     doubted: Collection[str] = ()
@@ -62,9 +63,7 @@ class Absence:
         # If its listing page is as full as before, the record may have moved to a page that was not read.
         page = self.known.get(request)
         may_have_moved = (
-            page
-            and 1 < page.records <= job.records + len(in_quarantine)
-            and (row.page in self.failed or row.page in self.doubted)
+            page and 1 < page.records <= job.records + len(in_quarantine) and self._may_be_elsewhere(row.page)
         )
         return self._in_doubt(missed) if may_have_wrong_id or may_have_moved else None
 
@@ -80,12 +79,21 @@ class Absence:
     def is_kept_for_ever(self, page: str) -> bool:
         return page in self.target.pages and self.target.pages[page].remove == "never"
 
+    def _may_be_elsewhere(self, page: str) -> bool:
+        # Without a key a changed record is a new one, and to keep the old would double it.
+        has_key = page in self.target.pages and bool(self.target.pages[page].key)
+        return page in self.failed or page in self.doubted or (self.is_partial and has_key)
+
     def _unreached(self, request: bytes, is_doubted: bool, missed: int) -> int | None:
+        if self.is_partial:
+            return missed
         if self._is_shielded(request):
             return 0
         return self._in_doubt(missed) if is_doubted else None
 
     def _in_doubt(self, missed: int) -> int | None:
+        if self.is_partial:
+            return missed
         missed = max(missed + self.step, 1)
         return missed if missed < RUNS_OF_DOUBT else None
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from scrapeline.jobs.counts import Counts, count_move, outcome_of
 from scrapeline.jobs.job import Change, Job
-from scrapeline.jobs.states import LIVE, OPEN, PARSER_FAILURES, Failure, State
+from scrapeline.jobs.states import LIVE, OPEN, PARSED, PARSER_FAILURES, Failure, State
 
 PAGE_LIMIT = "over limits.pages"
 DEPTH_LIMIT = "over limits.depth"
@@ -114,6 +114,10 @@ class Ledger:
     @property
     def open(self) -> int:
         return sum(self.states.get(state, 0) for state in OPEN)
+
+    @property
+    def parsed(self) -> int:
+        return sum(self.states.get(state, 0) for state in PARSED)
 
     @property
     def mismatches(self) -> int:

@@ -33,6 +33,8 @@ class Outcome:
     has_undelivered: bool = False
     advice: tuple[str, ...] = ()
     """What could be better, and needs no attention."""
+    warnings: tuple[str, ...] = ()
+    """What may not be as it was meant."""
 
     @property
     def ok(self) -> bool:
@@ -106,6 +108,9 @@ class Outcome:
             found.append(Concern("The run reached limits.depth; raise it to crawl the rest.", f"run {name}"))
         if run and run.state is RunState.FINISHED and not (ledger.total or run.known_starts):
             found.append(Concern("The run had no start URL; is its URL list empty?", f"check {name}"))
+        if run and run.state is RunState.FINISHED and not (run.trial or run.publication or ledger.parsed):
+            cause = "Nothing was published, because the run read no page and there is no dataset yet."
+            found.append(Concern(cause, f"jobs {name}"))
         return found
 
 

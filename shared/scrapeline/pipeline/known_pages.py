@@ -88,13 +88,17 @@ class KnownPages:
 
         def load() -> tuple[list[str], ReviewBacklog]:
             before = self._revisions.manifest(self._base)
-            return before.failed, ReviewBacklog(self._pipeline.backend, before.run)
+            # A partial run may have made the newest entries known, and left a gap behind them.
+            unfinished = (
+                list(self._target.pages) if before.partial and not self._run.partial else before.failed
+            )
+            return unfinished, ReviewBacklog(self._pipeline.backend, before.run)
 
         try:
-            failed, backlog = self._pipeline.cache.get(f"left over {job.target}", self._run.id, load)
+            unfinished, backlog = self._pipeline.cache.get(f"left over {job.target}", self._run.id, load)
         except DamagedRevision:
             return False
-        return job.page in failed or not backlog.is_met(job, extraction.items)
+        return job.page in unfinished or not backlog.is_met(job, extraction.items)
 
     def _has_only_published(self, job: Job, extraction: Extraction) -> bool:
         def load() -> frozenset[str]:

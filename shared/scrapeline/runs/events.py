@@ -28,6 +28,10 @@ class Event:
     """The revision that was current, or that this one repairs."""
     is_current: bool = False
     """Whether it moved the pointer."""
+    partial: bool = False
+    """Whether the revision's run was partial."""
+    full_run: str = ""
+    """If so, the last full run behind the revision."""
     records: int = 0
     changes: dict[str, int] = field(default_factory=dict)
     by: str = ""

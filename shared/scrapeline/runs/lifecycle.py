@@ -33,11 +33,15 @@ def begin_cancelling(run: Run, reason: str) -> Run:
 
 
 def close(run: Run, now: float, ledger: Ledger) -> Run:
-    """For a run whose jobs have all ended. A trial and a submission are not published."""
+    """For a run whose jobs have all ended. A trial and a submission are not published.
+
+    Nor is a first run that read no page: consumers would take its empty dataset for an empty site.
+    """
     run = run.but(ledger=ledger, audit=None, lease=None, waiting_since=None)
     if run.state is RunState.CANCELLING:
         return _end(run, RunState.CANCELLED, now)
-    if run.trial or run.is_submission:
+    has_nothing_to_publish = not (run.base or run.publication or ledger.parsed)
+    if run.trial or run.is_submission or has_nothing_to_publish:
         return _end(run, RunState.FINISHED, now)
     return _move(run, RunState.PUBLISHING)
 

@@ -62,6 +62,8 @@ class Publication:
     """Records that gave way to another of the run with the same key."""
     emptied: str = ""
     """A job whose page had links in the dataset before, and now gave nothing."""
+    warning: str = ""
+    """Says that another `--arg` cost it records."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +83,8 @@ class Run:
     args: dict[str, str] = field(default_factory=dict)
     trial: int | None = None
     """The page limit of a run that is never published."""
+    partial: bool = False
+    """It reads a part of the site, so it says nothing about the records that it does not reach."""
     previous: str = ""
     """The run whose captures a conditional request builds on."""
     base: str = ""

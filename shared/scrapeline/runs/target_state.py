@@ -30,8 +30,9 @@ class TargetState:
     dataset: str = ""
     """The pointer: the revision that consumers get."""
     dataset_run: str = ""
+    """The run by which its age is counted. That is a partial one only if no full run is behind it."""
     refreshed_at: float = 0.0
-    """When the pointer last moved to a newer run."""
+    """When the pointer last moved to a newer full run."""
     expected_since: float = 0.0
     """When its schedule was first seen, if that was before it had any data."""
     held: Held | None = None
@@ -57,9 +58,9 @@ class TargetState:
     def point_to(self, event: Event) -> None:
         """Makes the event's revision the current dataset."""
         self.announce(replace(event, before=self.dataset, is_current=True))
-        if event.run > self.dataset_run:
+        if event.run > self.dataset_run and not event.partial:
             self.refreshed_at = event.at
-        self.dataset, self.dataset_run, self.held = event.revision, event.run, None
+        self.dataset, self.dataset_run, self.held = event.revision, event.full_run or event.run, None
 
     def pause(self, reason: str, now: float) -> None:
         if not self.paused:

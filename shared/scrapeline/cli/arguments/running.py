@@ -26,6 +26,11 @@ def define(add: AddParser) -> None:
     run.add_argument(
         "--limit", type=positive, metavar="N", help="a trial of N pages, which is never published"
     )
+    run.add_argument(
+        "--partial",
+        action="store_true",
+        help="add and update records, and remove none that it does not reach",
+    )
     waiting(run)
     pause = on_target(
         add,

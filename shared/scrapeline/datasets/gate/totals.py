@@ -67,14 +67,19 @@ def judge_totals(
     jobs: int,
     history: Sequence[Summary],
     declared: Declared | None = None,
+    unreached: int | None = None,
 ) -> list[Finding]:
     """Judges a run's totals against recent runs. No findings means publish.
 
     `profile` covers the run's own valid records. `size` counts the dataset that it would publish, and
     `last_size` the current one. `history` has the published runs since the last accepted one, that included,
-    with the newest last.
+    with the newest last. For a partial run, `unreached` counts the records that it left alone.
     """
-    findings = [*_judge_size(settings, size, last_size, history), *_judge_dead(settings, dead, jobs)]
+    if unreached is None:
+        findings = list(_judge_size(settings, size, last_size, history))
+    else:
+        findings = list(_judge_size_of_part(settings, size - unreached, (last_size or 0) - unreached))
+    findings += _judge_dead(settings, dead, jobs)
     run = profile.summary(size)
     for page in run.pages:
         emptied: list[str] = []
@@ -109,6 +114,18 @@ def _judge_size(
             )
             yield Finding(Rule.SHRINK, before, size, sentence)
             return
+
+
+def _judge_size_of_part(settings: GateSettings, size: int, before: int) -> Iterator[Finding]:
+    """Both sizes are of the pages that a partial run reached. It may well be sent to one page that has gone."""
+    lost = before - size
+    is_telling = lost > 0 and (before >= _FEWEST_RECORDS or lost >= _FEWEST_LOST)
+    if settings.shrink is not None and is_telling and exceeds(lost / before, settings.shrink):
+        sentence = (
+            f"The pages that this partial run read would have {size:,} record{'' if size == 1 else 's'}, "
+            f"{percent(lost / before)} fewer than the {before:,} that they had."
+        )
+        yield Finding(Rule.SHRINK, before, size, sentence)
 
 
 def _judge_dead(settings: GateSettings, dead: int, jobs: int) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from scrapeline.datasets.gate.comparison import comparisons
 from scrapeline.datasets.gate.drift import judge_field
 from scrapeline.datasets.gate.findings import Finding, Rule
 from scrapeline.datasets.gate.habits import Habit, Habits
-from scrapeline.datasets.gate.profile import Profile, remember
+from scrapeline.datasets.gate.profile import Profile, Summary, remember
 from scrapeline.datasets.gate.quarantine import Quarantine, judge_quarantine
 from scrapeline.datasets.gate.sample import Sample
 from scrapeline.datasets.gate.totals import judge_totals
@@ -29,9 +29,13 @@ def pass_judgement(
     sample: Sample,
     quarantine: Mapping[str, Quarantine],
     ledger: Ledger,
+    unreached: int = 0,
 ) -> list[Finding]:
-    """Judges a revision, and writes the findings and history into `manifest`. No findings means publish."""
-    history, known = (base.history, base.habits) if base else ([], {})
+    """Judges a revision, and writes the findings and history into `manifest`. No findings means publish.
+
+    `unreached` counts the records that stay although the run did not reach their pages.
+    """
+    history, known = _learnt(base, is_partial=manifest.partial)
     findings: list[Finding] = []
     habits: Habits = {page: dict(known.get(page, {})) for page in target.pages}
     ticking = set()
@@ -64,6 +68,7 @@ def pass_judgement(
         dead=ledger.states.get(State.DEAD, 0),
         jobs=ledger.total,
         history=history,
+        unreached=unreached if manifest.partial else None,
         declared={name: None if page.parser else page.fields for name, page in target.pages.items()},
     )
     manifest.findings = [
@@ -78,6 +83,14 @@ def pass_judgement(
     is_repeat = is_same_run and not findings
     manifest.habits = known if is_repeat else {page: paths for page, paths in habits.items() if paths}
     return manifest.findings
+
+
+def _learnt(base: Manifest | None, *, is_partial: bool) -> tuple[list[Summary], Habits]:
+    """A full run is judged by full runs alone, if there have been any: one season need not look like the site."""
+    if base is None:
+        return [], {}
+    baseline = base.baseline if is_partial else base.full_baseline or base.baseline
+    return baseline.history, baseline.habits
 
 
 def _edits(target: Target, page: str, base: Manifest) -> Callable[[str, str], bool]:

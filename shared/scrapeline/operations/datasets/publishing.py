@@ -87,15 +87,9 @@ def rollback(
     if revision == current.revision:
         raise Conflict(f"Revision {revision} is the current one already.")
     wanted = history.revisions.manifest(revision) if revision else None
-    event = Event(
-        kind=EventKind.ROLLED_BACK,
-        at=pipeline.clock.now(),
-        run=wanted.run if wanted else "",
-        revision=revision,
-        records=wanted.size if wanted else 0,
-        by=by,
-        reason=reason,
-    )
+    event = Event(kind=EventKind.ROLLED_BACK, at=pipeline.clock.now(), by=by, reason=reason)
+    if wanted:
+        event = replace(event_of(wanted, event.kind, event.at, by=by, reason=reason), changes={})
 
     can_return = history.revisions.exists(current.revision)
 

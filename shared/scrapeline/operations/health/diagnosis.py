@@ -190,7 +190,7 @@ def _freshness(
         return
     late = f'New data is {span(status.vitals.overdue)} overdue by the schedule "{target.schedule}"'
     run, state = status.run, status.state
-    is_unpublished = run is not None and not run.trial and run.id > state.dataset_run
+    is_unpublished = run is not None and not (run.trial or run.partial) and run.id > state.dataset_run
     if state.paused or is_unpublished:
         why = "the target is paused" if state.paused else "the latest run has not been published"
         command = found[0].command if found else f"runs {status.name}"

@@ -85,8 +85,8 @@ def estimate(
 
 def _last_finished(pipeline: Pipeline, name: str) -> Run | None:
     run = pipeline.states.get(name).run
-    if run and run.state is not RunState.FINISHED:
-        run = pipeline.runs.get(run.previous) if run.previous else None
+    if run and run.previous and (run.partial or run.state is not RunState.FINISHED):
+        run = pipeline.runs.get(run.previous)
     return run if run and run.state is RunState.FINISHED else None
 
 

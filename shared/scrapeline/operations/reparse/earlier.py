@@ -156,12 +156,13 @@ class _Remake:
             if parts.is_full:
                 parts.flush(last)
         parts.flush(last)
-        baseline = replace(original, history=[before.summary(original.size)])
+        baseline = replace(original, history=[before.summary(original.size)], partial=False)
         # The pages are the same, so only the parser can have changed a value, and there is no drift to sample.
         if not pass_judgement(
             target, manifest, baseline, profile=after, sample=Sample(), quarantine={}, ledger=Ledger()
         ):
             manifest.history = original.history
+        manifest.partial, manifest.last_full = original.partial, original.last_full
         result = self.result
         result.records, result.changes, result.findings = manifest.size, manifest.changes, manifest.findings
         return manifest

@@ -100,6 +100,6 @@ def _with_data_ages(runs: list[Run], now: float) -> list[tuple[Run, float | None
     for run in runs:
         ended_at = run.first_ended_at or run.ended_at or now
         aged.append((run, published_from and ended_at - published_from))
-        if run.publication and not run.publication.is_held:
+        if run.publication and not run.publication.is_held and not (run.partial and published_from):
             published_from = run.scheduled_at
     return aged

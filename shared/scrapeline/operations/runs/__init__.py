@@ -15,6 +15,7 @@ from scrapeline.operations.runs.reading import history, is_at_rest, jobs, newest
 from scrapeline.operations.runs.reopening import CaptureCheck, reopened
 from scrapeline.operations.runs.server import serve, serve_submissions
 from scrapeline.operations.runs.standing import outcome_of
+from scrapeline.operations.runs.unread_args import unread_args
 
 __all__ = [
     "CaptureCheck",
@@ -38,4 +39,5 @@ __all__ = [
     "serve_submissions",
     "start",
     "tally",
+    "unread_args",
 ]

@@ -34,6 +34,7 @@ def start(
     by: str,
     args: Mapping[str, str] | None = None,
     trial: int | None = None,
+    partial: bool = False,
 ) -> RunHandle | None:
     """Opens a run, or joins the open one. None if the target is paused and has no run open."""
     target = ready_target(workspace, name)
@@ -41,7 +42,12 @@ def start(
     if not workspace.env:  # The deployed code may need packages that this machine lacks.
         check_code(target)
         check_browser(target)
-    run = open_run(workspace.pipeline, target, args=args, trial=trial)
+    run = open_run(workspace.pipeline, target, args=args, trial=trial, partial=partial)
+    if run and partial and not run.partial:
+        raise Conflict(
+            f"Run {run.id} is open, and is not partial, so it may remove records. "
+            f"Leave out --partial to join it, or end it with `cancel {name}`."
+        )
     if run and ((args and args != run.args) or (trial and trial != run.trial)):
         raise Conflict(
             f"Run {run.id} is open, and was started with another --arg or --limit. "

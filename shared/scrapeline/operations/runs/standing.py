@@ -1,11 +1,17 @@
 """Reads how a run stands from the stores."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+
 from scrapeline.jobs.ledger import Ledger
 from scrapeline.monitoring.outcome import Outcome
+from scrapeline.operations.runs.unread_args import unread_args
 from scrapeline.operations.workspace import Workspace
+from scrapeline.runs.run import Run
 from scrapeline.stages.deliver import undelivered
 from scrapeline.storage.render_memory import advice
 from scrapeline.storage.revisions import Revisions
+from scrapeline.targets import TargetError
 
 
 def outcome_of(workspace: Workspace, name: str, run_id: str | None = None) -> Outcome:
@@ -33,5 +39,22 @@ def outcome_of(workspace: Workspace, name: str, run_id: str | None = None) -> Ou
     has_undelivered = any(delivery.error for delivery in undelivered(pipeline, name).values())
     notes = tuple(advice(pipeline.backend.documents, run)) if run else ()
     return Outcome(
-        name, run, ledger, state.paused, held, findings, max(collisions, 0), has_undelivered, notes
+        name,
+        run,
+        ledger,
+        state.paused,
+        held,
+        findings,
+        max(collisions, 0),
+        has_undelivered,
+        notes,
+        tuple(_warnings(workspace, run)) if run else (),
     )
+
+
+def _warnings(workspace: Workspace, run: Run) -> Iterator[str]:
+    with suppress(TargetError):
+        if run.args:
+            yield from unread_args(workspace.target(run.target), run.args)
+    if run.publication and run.publication.warning and not run.is_open:
+        yield run.publication.warning

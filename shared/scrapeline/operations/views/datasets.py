@@ -43,6 +43,7 @@ class EventView(TypedDict):
     run: str | None
     revision: str | None
     previous: str | None
+    partial: bool
     records: int
     changes: dict[str, int]
     by: str | None
@@ -92,6 +93,7 @@ def event_view(event: Event) -> EventView:
         "run": event.run or None,
         "revision": event.revision or None,
         "previous": event.before or None,
+        "partial": event.partial,
         "records": event.records,
         "changes": event.changes,
         "by": event.by or None,

@@ -35,6 +35,7 @@ class RunView(TypedDict):
     reason: str | None
     args: dict[str, str]
     trial: bool
+    partial: bool
     scheduled_at: str
     ended_at: str | None
     jobs: dict[State, int] | None
@@ -72,6 +73,7 @@ class OutcomeView(RunView):
     paused: str | None
     findings: list[FindingView]
     attention: list[str]
+    warnings: list[str]
 
 
 class SubmissionView(TypedDict):
@@ -112,6 +114,7 @@ def run_view(run: Run, ledger: Ledger | None) -> RunView:
         "reason": run.reason or None,
         "args": run.args,
         "trial": run.trial is not None,
+        "partial": run.partial,
         "scheduled_at": iso(run.scheduled_at),
         "ended_at": iso(run.ended_at) if run.ended_at else None,
         "jobs": ledger.states if ledger else None,
@@ -132,6 +135,7 @@ def outcome_view(outcome: "Outcome") -> OutcomeView:
         "paused": outcome.paused,
         "findings": list(map(finding_view, outcome.findings)),
         "attention": [concern.cause for concern in outcome.concerns],
+        "warnings": list(outcome.warnings),
     }
 
 

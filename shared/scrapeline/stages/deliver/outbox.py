@@ -48,6 +48,7 @@ def _enqueue(pipeline: Pipeline, target: Target, event: Event) -> None:
         data |= {
             "revision": event.revision,
             "previous": event.before or None,
+            "partial": event.partial,
             "records": event.records,
             "changes": event.changes,
             "location": Revisions(pipeline.backend.blobs, target.name).location(event.revision),

@@ -22,6 +22,21 @@ class DraftStep(StrEnum):
 
 
 @dataclass
+class Unreached:
+    """Counts the dataset's records whose pages the run did not request."""
+
+    kept: int = 0
+    removed: int = 0
+    in_doubt: int = 0
+    """Those of the kept that are now nearer to removal."""
+
+    def add(self, missed: int | None) -> None:
+        self.kept += missed is not None
+        self.removed += missed is None
+        self.in_doubt += bool(missed)
+
+
+@dataclass
 class Draft:
     manifest: Manifest
     step: DraftStep = DraftStep.SURVEY
@@ -32,6 +47,7 @@ class Draft:
     sample: Sample = field(default_factory=Sample)
     quarantine: dict[str, Quarantine] = field(default_factory=dict)
     """By page type."""
+    unreached: Unreached = field(default_factory=Unreached)
     listed: list[str] = field(default_factory=list)
     """Files that merge the run's notes of listed pages, up to the note that `listed_cursor` names."""
     listed_cursor: str = ""

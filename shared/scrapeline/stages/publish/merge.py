@@ -85,6 +85,8 @@ class Merge:
                     old, self._missed.get(old.id, 0), jobs.get(job), in_quarantine.get(job, ())
                 )
                 new = None if missed is None else old
+                if job not in jobs:
+                    self._draft.unreached.add(missed)
                 if missed:
                     notes.missed[old.id] = missed
             if record and not new:

@@ -109,7 +109,7 @@ def index(
     )
     for batch in chunks(pairs, _AT_ONCE):
         for before, job in batch:
-            page = _known_page(job, before, absence.step) if job else before
+            page = _known_page(job, before, absence) if job else before
             assert page
             if (missed := 0 if job else absence.of_page(page)) is not None:
                 packed.append(page._replace(missed=missed).pack())
@@ -120,20 +120,22 @@ def index(
     flush()
 
 
-def _known_page(job: Job, before: KnownPage | None, step: int) -> KnownPage:
-    broken = _broken_for(job, before, step)
+def _known_page(job: Job, before: KnownPage | None, absence: Absence) -> KnownPage:
+    broken = _broken_for(job, before, absence.step)
+    # A partial run may start at a page that full runs reach through a listing or a sitemap.
+    usual = before if absence.is_partial else None
     is_sound = job.state in PARSED and not broken
     requested_at = next(
         (step.at for step in reversed(job.transitions) if step.state is State.FETCHING), job.scheduled_at
     )
     return KnownPage(
         request=packed_request(job.id),
-        parent=packed_request(job.parent or ""),
+        parent=usual.parent if usual else packed_request(job.parent or ""),
         page=page_code(job.page),
         records=before.records if before and not is_sound else job.records,
         had_links=before.had_links if before and not is_sound else bool(job.links_to),
         broken=broken,
         missed=0,
         fetched_at=requested_at if is_sound and job.state is State.DONE else 0.0,
-        lastmod=job.lastmod or 0.0,
+        lastmod=job.lastmod or (usual.lastmod if usual else 0.0),
     )

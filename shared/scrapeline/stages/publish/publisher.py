@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from scrapeline.datasets.gate.sample import Sample
 from scrapeline.datasets.gate.verdict import pass_judgement
@@ -22,6 +23,7 @@ from scrapeline.runs.target_state import Held, TargetState
 from scrapeline.stages.publish import pages
 from scrapeline.stages.publish.draft import Draft, DraftStep, new_manifest
 from scrapeline.stages.publish.merge import Merge
+from scrapeline.stages.publish.other_args import warning_of_other_args
 from scrapeline.storage.columns import columns_by_version
 from scrapeline.storage.revisions import Revisions
 from scrapeline.targets import Target
@@ -59,6 +61,9 @@ class _Publisher:
         if draft is None or draft.manifest.base != current:
             draft = Draft(new_manifest(target, run.id, self._base, pipeline.clock.now()))
             draft.manifest.columns = columns_by_version(pipeline.backend.documents, target)
+            if run.partial:
+                draft.manifest.partial = True
+                draft.manifest.last_full = self._base.full_baseline if self._base else None
         self._draft = draft
 
     def _saved_draft(self) -> Draft | None:
@@ -76,7 +81,7 @@ class _Publisher:
         manifest, backend = self._draft.manifest, self._pipeline.backend
         self._revisions.write_manifest(manifest)
         self._revisions.delete_unused_files(manifest, spare=self._saved_as)
-        ended = self._pipeline.runs.change_with_target(self._run.id, self._commit)
+        ended = self._pipeline.runs.change_with_target(self._run.id, partial(self._commit, self._warning()))
         if ended is None or (publication := ended.publication) is None:
             return
         backend.blobs.delete([self._saved_as])
@@ -96,7 +101,8 @@ class _Publisher:
             target=self._target,
             known=self._revisions.known(base) if base else KnownIndex(),
             listed=listed,
-            step=0 if base and base.run == self._run.id else 1,
+            step=0 if self._run.partial or (base and base.run == self._run.id) else 1,
+            is_partial=self._run.partial,
         )
         if draft.step is DraftStep.SURVEY:
             yield from pages.survey(self._pipeline.backend, draft, absence, self._should_save)
@@ -115,6 +121,7 @@ class _Publisher:
                 sample=draft.sample,
                 quarantine=draft.quarantine,
                 ledger=self._run.ledger or Ledger(),
+                unreached=draft.unreached.kept,
             )
             # The last draft may outlive a crash, and must not keep values where `forget` does not look.
             draft.step, draft.sample = DraftStep.COMMIT, Sample()
@@ -126,6 +133,14 @@ class _Publisher:
         if run.starts_cut or run.unusable_starts or any(reason in dropped for reason in INCOMPLETE):
             return {*self._target.pages, *(self._base.versions if self._base else ())}
         return reachable(self._draft.manifest.failed, self._draft.manifest.links)
+
+    def _warning(self) -> str:
+        run, base = self._run, self._base
+        if base and base.run == run.id:  # What it removed the first time is still gone.
+            return run.publication.warning if run.publication else ""
+        return (
+            warning_of_other_args(self._pipeline.runs, run, base.run, self._draft.unreached) if base else ""
+        )
 
     def _is_out_of_time(self) -> bool:
         return self._deadline.has_passed(self._pipeline.clock.now())
@@ -152,7 +167,7 @@ class _Publisher:
         self._saved_as, self._saved_at = key, now
         return is_saved
 
-    def _commit(self, run: Run, state: TargetState) -> Run | None:
+    def _commit(self, warning: str, run: Run, state: TargetState) -> Run | None:
         """The one write that ends the run, moves the pointer or holds the revision, and stores the event."""
         if not self._is_still_mine(run, state):
             return None
@@ -161,14 +176,20 @@ class _Publisher:
         reasons = [finding.sentence for finding in manifest.findings]
         if was_rolled_back:
             reasons.append("This run was rolled back.")
-        if reasons:
+        if why := " ".join(reasons):
             state.held = Held(manifest.revision, run.id, was_rolled_back)
-            state.announce(event_of(manifest, EventKind.HELD, now, reason=" ".join(reasons)[:1000]))
+            state.announce(event_of(manifest, EventKind.HELD, now, reason=f"{warning} {why}".strip()[:1000]))
         else:
-            state.point_to(event_of(manifest, EventKind.PUBLISHED, now))
+            state.point_to(event_of(manifest, EventKind.PUBLISHED, now, reason=warning))
         collisions = max((run.ledger.records if run.ledger else 0) - self._draft.profile.records, 0)
         publication = Publication(
-            manifest.revision, bool(reasons), manifest.size, manifest.changes, collisions, self._draft.emptied
+            manifest.revision,
+            bool(reasons),
+            manifest.size,
+            manifest.changes,
+            collisions,
+            self._draft.emptied,
+            warning,
         )
         return lifecycle.finish_publishing(run, now, publication)
 
@@ -180,6 +201,8 @@ def event_of(manifest: Manifest, kind: EventKind, now: float, *, by: str = "", r
         run=manifest.run,
         revision=manifest.revision,
         before=manifest.base,
+        partial=manifest.partial,
+        full_run=manifest.last_full.run if manifest.last_full else "",
         records=manifest.size,
         changes=manifest.changes,
         by=by,

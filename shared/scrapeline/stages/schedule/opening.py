@@ -32,6 +32,7 @@ def open_run(
     *,
     args: Mapping[str, str] | None = None,
     trial: int | None = None,
+    partial: bool = False,
 ) -> Run | None:
     """Opens a run. On demand it returns the open one instead. A tick that cannot open one is stored as skipped.
 
@@ -49,6 +50,7 @@ def open_run(
         state=RunState.SEEDING,
         args=dict(args or {}),
         trial=trial,
+        partial=partial,
         waiting_since=None if pipeline.most_active_targets is None else now,
     )
 
@@ -78,7 +80,7 @@ def _following(last: Run | None, new: Run) -> Run:
     """A new run builds on the last one that crawled the whole site."""
     if last is None:
         return new
-    is_whole = last.state is RunState.FINISHED and not last.trial
+    is_whole = last.state is RunState.FINISHED and not (last.trial or last.partial)
     return new.but(
         previous=last.id if is_whole else last.previous or last.id,
         expected_jobs=last.ledger.total if last.ledger and is_whole else last.expected_jobs,
