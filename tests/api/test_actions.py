@@ -37,7 +37,9 @@ def test_a_run_is_followed_at_its_location_and_its_actor_is_recorded(api):
 
 
 def test_a_trial_takes_its_arguments_and_publishes_nothing(api):
-    ended = api.run(limit=2, args={"since": "2030"})
+    ended = api.run(limit=2, args={"since": "2030"}, partial=True)
+    assert ended["partial"] is True
+    assert "--arg since changes nothing" in ended["warnings"][0]
     assert (ended["trial"], ended["args"], ended["jobs"]) == (True, {"since": "2030"}, {"done": 2})
     assert (len(prices(api)), len(prices(api, live=True))) == (0, 1)
 

@@ -43,7 +43,7 @@ def test_a_dataset_is_sorted_searched_paged_and_downloaded(demo, tab, monkeypatc
     assert set(column(tab, "kind")) == {"Oolong"}
     tab.get_by_text("Download").click()
     with tab.expect_download() as download:
-        tab.get_by_role("link", name="CSV").click()
+        tab.get_by_role("link", name="CSV", exact=True).click()
     rows = csv.DictReader(io.StringIO(download.value.path().read_text()))
     assert sorted(row["sku"] for row in rows) == sorted(column(tab, "sku"))
 
@@ -138,7 +138,10 @@ def test_each_download_is_what_export_gives(workspace, own):
     stock(workspace, range(300), name=lambda code: f"=Plänt {code}")
     with Visitor(own) as visitor:
         links = visitor.open("/targets/plants/data").tree.xpath("//a[contains(@href, '/download')]/@href")
-        table, lines, parquet, workbook = (visitor.get(own.url + link).content for link in links)
+        table, raw, lines, parquet, workbook = (visitor.get(own.url + link).content for link in links)
+        chosen = visitor.get(f"{own.url}{links[1]}&fields=name,code").content
+    assert table != raw == workspace("export", "plants", "--raw").raw
+    assert chosen.startswith(b"name,code\r\n=Pl")
     assert table == workspace("export", "plants", "--format", "csv").raw
     assert lines == workspace("export", "plants").raw
     assert pq.read_table(io.BytesIO(parquet)).num_rows == 300

@@ -91,11 +91,12 @@ def test_a_trial_takes_arguments_and_a_bad_one_is_refused_at_its_field(own, work
         refused = visitor.submit(form, "Start", expect=422, trial="0", args="a=b\r\nno value")
         assert [each.name for each in refused.tree.cssselect("[aria-invalid]")] == ["trial", "args"]
         assert refused.texts("textarea") == ["a=b no value"]
-        visitor.submit(refused, "Start", trial="2", args=" town = Bath=Spa \r\n")
+        started = visitor.submit(refused, "Start", trial="2", args=" town = Bath=Spa \r\n", partial="yes")
         (run,) = runs.history(own.workspace, "plants")
         runs.join(own.workspace, run.id).wait()
         page = visitor.open(f"/targets/plants/runs/{run.id}")
-    assert (run.trial, run.args) == (2, {"town": "Bath=Spa"})
+    assert (run.trial, run.args, run.partial) == (2, {"town": "Bath=Spa"}, True)
+    assert "--arg town changes nothing" in started.text
     assert "At most 2 pages, and never published" in page.text
 
 

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import Query
-from pydantic import Field
+from pydantic import Field, StrictBool
 
 from scrapeline.api.call import ApiCall
 from scrapeline.api.following import (
@@ -44,6 +44,8 @@ class RunRequest(RequestBody):
     """For computed starts."""
     limit: Count | None = None
     """Makes it a trial of this many pages, which is never published."""
+    partial: StrictBool = False
+    """Adds and updates records, and removes none that it does not reach."""
 
 
 class PauseRequest(RequestBody):
@@ -55,7 +57,10 @@ class PauseRequest(RequestBody):
 def start_run(call: ApiCall, target: TargetName, body: RunRequest = RunRequest()) -> OutcomeView:
     """Start a run, or join the open one"""
     call.workspace.warm_up()
-    if (run := runs.start(call.workspace, target, by=call.by, args=body.args, trial=body.limit)) is None:
+    run = runs.start(
+        call.workspace, target, by=call.by, args=body.args, trial=body.limit, partial=body.partial
+    )
+    if run is None:
         raise Conflict(f"No run was started, because {target} is paused. Resume it first.")
     return outcome_view(accepted(call, run))
 

@@ -23,15 +23,18 @@ def run(visit: Visit, name: str) -> Response:
     if odd := ["".join(line) for line in lines if not (line[0] and line[1])]:
         errors["args"] = f"{odd[0]!r} is not of the form NAME=VALUE."
     if limit and not (limit.isdecimal() and len(limit) < 10 and int(limit) > 0):
-        errors["trial"] = "Give a whole number of pages, from 1, or leave it empty for a full run."
+        errors["trial"] = "Give a whole number of pages, from 1, or leave it empty for no trial."
     if errors:
         return run_options(visit, name, errors)
     args, was_open = {key.strip(): value.strip() for key, _, value in lines}, visit.target(name).is_open
-    started = runs.start(visit.workspace, name, by=visit.by, args=args, trial=int(limit) if limit else None)
+    trial, partial = int(limit) if limit else None, bool(visit.field("partial"))
+    started = runs.start(visit.workspace, name, by=visit.by, args=args, trial=trial, partial=partial)
     visit.console.board.follow(started)
     if started is None:
         return visit.done(target_url(name), f"No run was started, because {name} is paused.", "warn")
     message = "The open run goes on." if was_open else f"The {'trial' if limit else 'run'} has started."
+    if started.definition and (warnings := runs.unread_args(started.definition, args)):
+        return visit.done(target_url(name), f"{message} {warnings[0]}", "warn")
     return visit.done(target_url(name), message)
 
 

@@ -10,14 +10,20 @@ from typing import Any, BinaryIO
 from starlette.responses import Response, StreamingResponse
 
 from scrapeline.console.frame import Screen, Visit
-from scrapeline.operations.datasets import FORMATS, Export, History, RecordQuery, browse
+from scrapeline.operations.datasets import FORMATS, Export, History, RecordQuery, browse, field_names
 from scrapeline.operations.errors import UsageError
 from scrapeline.targets import Target
 
 _PER_PAGE = 50
 _MOST_COLUMNS = 100
 _CHUNK_BYTES = 2**16
-_LABELS = {"csv": "CSV", "jsonl": "JSON Lines", "parquet": "Parquet", "xlsx": "Excel"}
+_DOWNLOADS = {
+    "CSV": {"format": "csv"},
+    "Raw CSV, for programs": {"format": "csv", "raw": "1"},
+    "JSON Lines": {"format": "jsonl"},
+    "Parquet": {"format": "parquet"},
+    "Excel": {"format": "xlsx"},
+}
 
 screen = Screen()
 
@@ -60,7 +66,7 @@ def table(visit: Visit, name: str) -> Response:
         if definition
         else [],
         event=next((event for event in events if event.revision == found.revision), None),
-        formats={format: _LABELS[format] for format in sorted(FORMATS)},
+        downloads=_DOWNLOADS,
     )
 
 
@@ -84,7 +90,9 @@ def download(visit: Visit, name: str) -> Response:
         visit.workspace, name, page=query.page, live=query.live, as_of=query.as_of, search=query.search
     )
 
-    chunks = _piped(lambda file: export.write(file, kind))
+    fields = field_names(visit.query("fields")) if visit.query("fields") else None
+    raw = bool(visit.query("raw"))
+    chunks = _piped(lambda file: export.write(file, kind, fields=fields, raw=raw))
     first = next(chunks, b"")  # So that an early error is a page, and not a broken file.
     headers = {"Content-Disposition": f'attachment; filename="{name}.{kind}"'}
     return StreamingResponse(chain([first], chunks), headers=headers, media_type="application/octet-stream")
