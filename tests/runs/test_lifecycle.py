@@ -4,16 +4,18 @@ import pytest
 
 from scrapeline.jobs.ledger import Ledger
 from scrapeline.jobs.lifecycle import IllegalMove
+from scrapeline.jobs.states import State
 from scrapeline.runs import lifecycle
 from scrapeline.runs.ids import is_submission, run_id, submission_id, target_of, time_of
 from scrapeline.runs.run import Audit, Lease, Publication, Run
 from scrapeline.runs.states import MOVES, RunState
 
+ONE_DONE = Ledger({State.DONE: 1})
 MOVERS = [
     lambda run: lifecycle.skip(run, 200, "paused"),
     lifecycle.finish_seeding,
     lambda run: lifecycle.begin_cancelling(run, "asked"),
-    lambda run: lifecycle.close(run, 200, Ledger()),
+    lambda run: lifecycle.close(run, 200, ONE_DONE),
     lambda run: lifecycle.close(run.but(trial=5), 200, Ledger()),
     lambda run: lifecycle.finish_publishing(run, 200, Publication("revision")),
     lambda run: lifecycle.reopen(run, 200),
@@ -53,8 +55,16 @@ def test_only_a_whole_run_goes_on_to_be_published():
         a_run(RunState.CRAWLING, trial=5),
         a_run(RunState.CRAWLING, submission_id("plants", 100)),
     ]
-    states = [lifecycle.close(run, 200, Ledger()).state for run in runs]
+    states = [lifecycle.close(run, 200, ONE_DONE).state for run in runs]
     assert states == [RunState.PUBLISHING, RunState.FINISHED, RunState.FINISHED]
+
+
+def test_a_run_that_read_no_page_is_published_only_if_there_is_a_dataset():
+    earlier = ({}, {"base": "revision"}, {"publication": Publication("revision")})
+    closed = [
+        lifecycle.close(a_run(RunState.CRAWLING, **each), 200, Ledger({State.DEAD: 1})) for each in earlier
+    ]
+    assert [run.state for run in closed] == [RunState.FINISHED, RunState.PUBLISHING, RunState.PUBLISHING]
 
 
 def test_reopening_voids_the_audit_and_the_draft_and_keeps_the_first_end():
