@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from http.client import HTTPConnection
+from urllib.parse import quote
 
 import pytest
 
@@ -145,3 +146,55 @@ def test_a_wait_ends_with_the_work(api, site):
         assert (api.get(path, wait=0.1)["ok"], ended.done()) == (None, False)
         release.set()
         assert (ended.result(20)["state"], ended.result()["ok"]) == ("finished", True)
+
+
+AWKWARD = [
+    "0001-01-01",
+    "9999-12-31",
+    "0001-01-01T00:00+23:59",
+    "9999-12-31T23:59:59.999999-23:59",
+    "2030-02-30",
+    "9" * 150 + "d",
+    "1e999999999999999999999",
+    "1e999999999",
+    "sNaN",
+    "-inf",
+    "²",
+    "..",
+    "plants@",
+    "plants@-",
+    "@é-é",
+    "_meta",
+    "http://[",
+    "[" * 190,
+    "İ\u202e\n%s{0}",
+]
+
+
+@pytest.mark.slow
+def test_text_that_an_operation_must_interpret_is_never_a_500(own_history):
+    api, at = own_history.api, "/targets/plants"
+    case = api.all(f"{at}/review")[0]["id"]
+    queries = {
+        f"{at}/records": ["as_of", "sort", "search", "page"],
+        f"{at}/export": ["as_of", "fields"],
+        f"{at}/changes": ["start", "end"],
+        f"{at}/repair": ["known_from"],
+        "/logs": ["since", "job", "target"],
+        "/trace": ["url"],
+    }
+    answers = []
+    for text in AWKWARD:
+        answers += (api.send("GET", path, params={name: text}) for path in queries for name in queries[path])
+        answers += (
+            api.send("GET", f"/{kind}/{quote(text)}") for kind in ("targets", "runs", "submissions", "review")
+        )
+        answers.append(api.send("GET", f"{at}/records", params={"where": f"price={text}"}))
+        bodies = {
+            "submissions": {"urls": [text]},
+            "reparse/earlier": {"since": text, "dry_run": True},
+            "review/approve": {"ids": [case], "corrections": {"code": text, "price": text, "none": ""}},
+        }
+        answers += (api.send("POST", f"{at}/{path}", body) for path, body in bodies.items())
+    answers += (api.send("POST", f"{at}/rollback", {"to": text}) for text in AWKWARD)
+    assert [(answer.url, answer.request.body) for answer in answers if answer.status_code >= 500] == []
