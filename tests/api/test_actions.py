@@ -2,6 +2,7 @@
 
 import base64
 import re
+import signal
 import threading
 from decimal import Decimal
 
@@ -10,7 +11,7 @@ import pytest
 from scrapeline.api import ApiLimits
 from scrapeline.api.routes import ROUTES
 from scrapeline.operations.workspace import open_workspace
-from tests.support.api import TOKEN, served_api
+from tests.support.api import TOKEN, caller_of, served_api
 from tests.support.nursery import PAGE_TYPES, RESTYLED_PAGE_TYPES, grow, plant, restyled
 from tests.support.site import Answer, Site
 
@@ -247,3 +248,50 @@ def test_no_answer_and_no_log_holds_a_secret(workspace, nursery, monkeypatch, ca
     assert ("Cookie: id=REDACTED" in said, "Proxy-Authorization: Basic REDACTED" in said) == (True, True)
     in_base64 = base64.b64encode(f"ann:{secrets[2]}".encode()).decode()
     assert [secret for secret in (*secrets, TOKEN, in_base64) if secret in said] == []
+
+
+def test_a_submissions_dead_letter_is_replayed_in_its_submission(api, site):
+    site.pages["/plants/1"] = Answer(status=400)
+    submission = api.submit([f"{site.url}/plants/1"])
+    grow(site, 3)
+    answer = api.send("POST", f"{AT}/dead-letters/replay")
+    assert (answer.status_code, answer.json()["submissions"]) == (202, [submission["id"]])
+    assert (submission["ok"], api.get(answer.headers["Location"][4:], wait=50)["ok"]) == (False, True)
+
+
+@pytest.mark.slow
+def test_the_console_takes_up_what_was_open_when_it_was_killed(workspace, nursery, monkeypatch):
+    monkeypatch.setenv("SCRAPELINE_TOKEN", TOKEN)
+    workspace.target()
+    release = threading.Event()
+    nursery.pages["/plants/1"] = lambda _: release.wait(30) and plant(1)
+
+    def start():
+        process = workspace.spawn("console", "--port", "0")
+        return process, caller_of(re.search(r"http://[\d.:]+", process.stdout.readline())[0])
+
+    process, caller = start()
+    with caller as api:
+        run = api.post(f"{AT}/runs", expect=202)
+        submission = api.post(
+            f"{AT}/submissions", {"urls": [f"{nursery.url}/plants/1"], "page": "plant"}, 202
+        )
+    process.send_signal(signal.SIGKILL)
+    process.wait()
+    release.set()
+    with start()[1] as api:
+        assert (api.end_of("runs", run)["records"], api.end_of("submissions", submission)["records"]) == (
+            3,
+            1,
+        )
+
+
+def test_the_cases_of_a_run_and_of_submissions_are_paged_together(api, site):
+    site.pages |= {f"/plants/{code}": plant(code, "ask us") for code in (0, 1, 5)}
+    submission = api.submit([f"{site.url}/plants/5"])
+    api.run()
+    cases = api.all(f"{AT}/review", limit=1)
+    assert (cases[0]["record"]["code"], sorted(case["record"]["code"] for case in cases)) == (5, [0, 1, 5])
+    approval = api.post(f"{AT}/review/approve", {"ids": [cases[0]["id"]]}, 202)
+    assert (approval["run"], approval["submissions"]) == (None, [submission["id"]])
+    assert api.end_of("submissions", submission)["records"] == 1

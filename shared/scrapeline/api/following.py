@@ -1,7 +1,7 @@
 """Answers about work that goes on: where to follow it, and waiting for its end."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import quote
 
@@ -40,6 +40,12 @@ class WorkAnswer(TypedDict):
     run: OutcomeView | None
 
 
+class RevivalAnswer(WorkAnswer):
+    """`submissions` has the ids of those that were reopened."""
+
+    submissions: list[str]
+
+
 def accepted(call: ApiCall, work: RunHandle) -> Outcome:
     """Makes the answer a 202, and returns how the work stands."""
     kind = "submissions" if is_submission(work.id) else "runs"
@@ -49,6 +55,12 @@ def accepted(call: ApiCall, work: RunHandle) -> Outcome:
 
 def work_answer(call: ApiCall, work: RunHandle | None) -> WorkAnswer:
     return {"run": outcome_view(accepted(call, work)) if work else None}
+
+
+def revival_answer(call: ApiCall, run: RunHandle | None, submissions: Sequence[RunHandle]) -> RevivalAnswer:
+    if submissions and not run:
+        accepted(call, submissions[0])
+    return {**work_answer(call, run), "submissions": [each.id for each in submissions]}
 
 
 async def outcome_after(call: ApiCall, read: Callable[[], Run], wait: float) -> Outcome:

@@ -18,7 +18,7 @@ import uvicorn
 from scrapeline.console.app import create_app
 from scrapeline.operations.errors import Unavailable, UsageError
 from scrapeline.operations.evidence import Marker
-from scrapeline.operations.runs import serve_submissions
+from scrapeline.operations.runs import take_up_open_work
 from scrapeline.operations.workspace import LocalWorkspace, Workspace
 
 TOKEN_VARIABLE = "SCRAPELINE_TOKEN"
@@ -66,11 +66,11 @@ def serve_console(
         server = uvicorn.Server(config)
         # The socket already listens, so a request that comes before the thread is ready waits for it.
         threads = [threading.Thread(target=server.run, args=[[listener]], name="console", daemon=True)]
-        if isinstance(workspace, LocalWorkspace):
-            # Callers may still be waiting for submissions from before a restart.
+        if isinstance(workspace, LocalWorkspace) and workspace.works:
+            # Callers may still be waiting for runs and submissions from before a restart.
             log = partial(logging.getLogger(__name__).warning, "%s %s")
             threads.append(
-                threading.Thread(target=serve_submissions, args=[workspace, log, stop], daemon=True)
+                threading.Thread(target=take_up_open_work, args=[workspace, log, stop], daemon=True)
             )
         for thread in threads:
             thread.start()

@@ -123,7 +123,7 @@ class Workspace(ABC):
 class LocalWorkspace(Workspace):
     def __init__(self, project: Project, resources: ExitStack, *, works: bool = True) -> None:
         self._store = resources.enter_context(closing(LocalStore(project.root)))
-        self._works, self._is_closed = works, False
+        self.works, self._is_closed = works, False
         self._warm: Sandbox | None = None
         self._runner: Runner | None = None
         self._tidy_checks: dict[str, float] = {}
@@ -141,7 +141,7 @@ class LocalWorkspace(Workspace):
     def warm_up(self) -> None:
         # It does its imports on another core while this process does its own.
         with self._lock:
-            if self._works and not (self._warm or self._runner):
+            if self.works and not (self._warm or self._runner):
                 self._warm = Sandbox()
                 self._warm.start()
 
@@ -182,7 +182,7 @@ class LocalWorkspace(Workspace):
         # Captures expire as a run begins, and a target may only ever have submissions.
         if run.is_submission and target and self._is_tidying_due(target.name):
             self.launch(target)
-        if not self._works:
+        if not self.works:
             return super().work_on(run, target)
         return self.runner().work_on(run.target, run.id, target)
 

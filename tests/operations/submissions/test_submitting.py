@@ -150,11 +150,22 @@ def test_a_run_and_a_flood_of_submissions_take_turns_within_the_rate(opened, sub
     assert all(kinds[:120].count(kind) > 15 for kind in ("plants", "extra"))
 
 
-def test_those_from_before_a_restart_are_taken_up_and_a_run_is_not(workspace, opened, site):
+@pytest.mark.slow
+def test_those_from_before_a_restart_are_taken_up_with_the_open_run_and_a_later_run_is_not(
+    workspace, opened, site
+):
+    workspace.target("seeds")
     with open_workspace(workspace.folder, works=False) as before:
-        runs.start(before, "plants", by="ada")
-        id = submissions.submit(before, "plants", [f"{site.url}/plants/1"], by="ada", page="plant").id
-    (stop := threading.Event()).set()
-    runs.serve_submissions(opened, lambda *said: pytest.fail(str(said)), stop)
-    eventually(lambda: not submissions.get(opened, id).is_open)
-    assert (submissions.get(opened, id).ledger.records, site.paths) == (1, ["/plants/1"])
+        run = runs.start(before, "plants", by="ada")
+        first = submissions.submit(before, "plants", [f"{site.url}/plants/1"], by="ada", page="plant")
+        stop = threading.Event()
+        taker = threading.Thread(target=runs.take_up_open_work, args=[opened, lambda *_: None, stop])
+        taker.start()
+        try:
+            assert (run.wait(timeout=60).ok, first.wait(timeout=60).ledger.records) == (True, 1)
+            later = runs.start(before, "seeds", by="ada")
+            second = submissions.submit(before, "seeds", [f"{site.url}/plants/1"], by="ada", page="plant")
+            assert (second.wait(timeout=60).ok, later.state()) == (True, "seeding")
+        finally:
+            stop.set()
+            taker.join()

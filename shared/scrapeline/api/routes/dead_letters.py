@@ -6,7 +6,7 @@ from fastapi import Query
 from pydantic import Field
 
 from scrapeline.api.call import ApiCall
-from scrapeline.api.following import WorkAnswer, may_start_work, work_answer
+from scrapeline.api.following import RevivalAnswer, may_start_work, revival_answer
 from scrapeline.api.inputs import Count, Flag, Ids, RequestBody, TargetName
 from scrapeline.api.paging import Listing, Paging
 from scrapeline.api.routing import Routes
@@ -40,8 +40,11 @@ class DiscardRequest(_LetterSelection):
     """It is needed if neither `failures` nor `ids` is given."""
 
 
-class ReplayAnswer(WorkAnswer):
+class ReplayAnswer(RevivalAnswer):
+    """`left` stay dead, because their submissions were cancelled."""
+
     replayed: int
+    left: int
 
 
 @routes.get("/targets/{target}/dead-letters")
@@ -68,7 +71,7 @@ def replay_dead_letters(
     done = dlq.replay(
         call.workspace, target, body.selection(), by=call.by, refetch=body.refetch, stop=call.stop
     )
-    return {"replayed": done.jobs, **work_answer(call, done.run)}
+    return {"replayed": done.jobs, "left": done.left, **revival_answer(call, done.run, done.submissions)}
 
 
 @routes.post("/targets/{target}/dead-letters/discard")

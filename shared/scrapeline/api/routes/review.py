@@ -6,7 +6,7 @@ from fastapi import Query
 from pydantic import Field
 
 from scrapeline.api.call import ApiCall
-from scrapeline.api.following import WorkAnswer, may_start_work, work_answer
+from scrapeline.api.following import RevivalAnswer, may_start_work, revival_answer
 from scrapeline.api.inputs import Flag, IdInPath, Ids, Name, ReasonRequest, TargetName, Text
 from scrapeline.api.paging import Listing, Paging
 from scrapeline.api.routing import Routes
@@ -35,7 +35,7 @@ class ApprovalRequest(RejectionRequest):
     """By field: its value, as text."""
 
 
-class DecisionAnswer(WorkAnswer):
+class DecisionAnswer(RevivalAnswer):
     """`left` wait on, for their other problems. For `deferred`, the decision takes effect with the next run."""
 
     decided: int
@@ -52,9 +52,15 @@ def list_cases(
     rejected: Annotated[bool, Query(description="Those that were rejected instead.")] = False,
 ) -> Listing[CaseView]:
     """List the records that wait for review"""
-    return paging.page_of_all(
-        review.cases(call.workspace, target, problem=problem, rejected=rejected),
-        key=lambda case: (case.job.id, case.id),
+    if rejected:  # No index lists these.
+        return paging.page_of_all(
+            review.cases(call.workspace, target, problem=problem, rejected=True),
+            key=lambda case: (case.job.id, case.id),
+            view=case_view,
+        )
+    return paging.page_by_time(
+        lambda since: review.cases(call.workspace, target, problem=problem, since=since or 0),
+        key=lambda case: (case.job.due, case.job.id + case.id),
         view=case_view,
     )
 
@@ -90,8 +96,13 @@ def _decide(
     else:
         raise NotFound(f"No record of {name} waits for review as {body.ids[0]}.")
     if not chosen:
-        return {"decided": 0, "left": left, "deferred": 0, "run": None}
+        return {"decided": 0, "left": left, "deferred": 0, "run": None, "submissions": []}
     done = review.decide(
         workspace, chosen, approve=approve, by=call.by, corrections=corrections, reason=body.reason
     )
-    return {"decided": len(chosen), "left": left, "deferred": done.deferred, **work_answer(call, done.run)}
+    return {
+        "decided": len(chosen),
+        "left": left,
+        "deferred": done.deferred,
+        **revival_answer(call, done.run, done.submissions),
+    }

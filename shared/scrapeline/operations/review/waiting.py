@@ -1,10 +1,12 @@
 """The records that wait for a reviewer."""
 
 import hashlib
+import heapq
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from scrapeline.datasets.rows import iso
@@ -21,6 +23,7 @@ from scrapeline.runs.target_state import TargetState
 from scrapeline.storage.decisions import DECISIONS, ReviewDecision, decision_name
 
 _QUOTED_VALUE = re.compile(r'(?<=: )".*" (?=is |does |has )|\[\d+\]')
+_DUE = attrgetter("due")
 _PARSED_AGAIN_WITHIN = 3600.0
 
 
@@ -68,16 +71,20 @@ def _case_id(target: str, decision: str) -> str:
 
 
 def cases(
-    workspace: Workspace, name: str, *, problem: str = "", rejected: bool = False
+    workspace: Workspace, name: str, *, problem: str = "", rejected: bool = False, since: float = 0.0
 ) -> Iterator[ReviewCase]:
-    """The records of the latest run and of submissions that wait for review, or those that were `rejected`."""
+    """The records of the latest run and of submissions that wait for review, or those that were `rejected`.
+
+    Those that wait come in order of their jobs' `due`, from `since` on.
+    """
     pipeline = workspace.pipeline
     backend, state = pipeline.backend, pipeline.states.get(workspace.known(name))
     decisions = DECISIONS.register(backend.documents, name).all()
     seen = _generations_decided_on(decisions, since=pipeline.clock.now() - _PARSED_AGAIN_WITHIN)
-    listed, submission = _listed(pipeline, name, state, rejected), cache(pipeline.runs.get)
+    listed, submission = _listed(pipeline, name, state, rejected, since), cache(pipeline.runs.get)
     # While a page is parsed again for one of its records, the others must not vanish from under their reviewers.
-    for job in chain((job for job in listed if job.id not in seen), backend.jobs.get(seen).values()):
+    decided_on = sorted((job for job in backend.jobs.get(seen).values() if job.due >= since), key=_DUE)
+    for job in heapq.merge((job for job in listed if job.id not in seen), decided_on, key=_DUE):
         # No later run would apply a decision on a cancelled submission's record.
         run = submission(job.run) if job.is_submitted else state.run
         if not (run and run.id == job.run and (run.can_reopen or not job.is_submitted)):
@@ -95,15 +102,14 @@ def cases(
                 yield ReviewCase(job, record.but(rejected=is_rejected), decision)
 
 
-def _listed(pipeline: Pipeline, name: str, state: TargetState, rejected: bool) -> Iterator[Job]:
-    jobs = pipeline.backend.jobs
-    if state.run:
-        yield from jobs.scan(state.run.id) if rejected else jobs.quarantined(state.run.id)
-    if state.has_submissions and rejected:
-        for run in pipeline.runs.submissions(name):
-            yield from jobs.scan(run.id) if run.reopened else ()  # A decision reopens its submission.
-    elif state.has_submissions:
-        yield from jobs.quarantined(submissions_of(name))
+def _listed(pipeline: Pipeline, name: str, state: TargetState, rejected: bool, since: float) -> Iterable[Job]:
+    jobs, latest = pipeline.backend.jobs, [state.run.id] if state.run else []
+    if not rejected:
+        lists = [*latest, submissions_of(name)] if state.has_submissions else latest
+        return heapq.merge(*(jobs.quarantined(each, since=since) for each in lists), key=_DUE)
+    submissions = pipeline.runs.submissions(name) if state.has_submissions else ()
+    decided_in = (run.id for run in submissions if run.reopened)  # A decision reopens its submission.
+    return chain.from_iterable(map(jobs.scan, chain(latest, decided_in)))
 
 
 def _generations_decided_on(decisions: Mapping[str, ReviewDecision], *, since: float) -> dict[str, int]:

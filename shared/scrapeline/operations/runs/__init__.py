@@ -13,7 +13,7 @@ from scrapeline.operations.runs.control import (
 from scrapeline.operations.runs.handle import Progress, RunHandle
 from scrapeline.operations.runs.reading import history, is_at_rest, jobs, newest_first, outcome_so_far, tally
 from scrapeline.operations.runs.reopening import CaptureCheck, reopened
-from scrapeline.operations.runs.server import serve, serve_submissions
+from scrapeline.operations.runs.server import serve, take_up_open_work
 from scrapeline.operations.runs.standing import outcome_of
 from scrapeline.operations.runs.unread_args import unread_args
 
@@ -36,8 +36,8 @@ __all__ = [
     "reopened",
     "resume",
     "serve",
-    "serve_submissions",
     "start",
+    "take_up_open_work",
     "tally",
     "unread_args",
 ]

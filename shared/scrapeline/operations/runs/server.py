@@ -1,7 +1,7 @@
 """Fires the targets' schedules on one machine, and hands whatever is open to the workspace's runner."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
@@ -33,8 +33,11 @@ Log = Callable[[str, str], None]
 class Server:
     """An edit to a target needs no restart. A run that is under way keeps the version that it began with."""
 
-    def __init__(self, workspace: LocalWorkspace, log: Log, *, only_submissions: bool = False) -> None:
-        self._only_submissions = only_submissions
+    def __init__(
+        self, workspace: LocalWorkspace, log: Log, *, only_runs: Collection[str] | None = None
+    ) -> None:
+        """With `only_runs` it fires no schedule, and works on those runs and on submissions."""
+        self._only_runs = only_runs
         self._listed_in: dict[str, float] = {}
         self._workspace, self._pipeline, self._log = workspace, workspace.pipeline, log
         self._looked_at = self._pipeline.clock.now()
@@ -59,7 +62,7 @@ class Server:
         self._rests_until = {name: until for name, until in self._rests_until.items() if until > now}
         targets = self._sound_targets()
         # A schedule fires only as a minute begins.
-        if since // 60 != self._looked_at // 60 and not self._only_submissions:
+        if since // 60 != self._looked_at // 60 and self._only_runs is None:
             for target in targets.values():
                 with self._trouble_of(target.name):
                     self._fire(target, since)
@@ -107,11 +110,12 @@ class Server:
 
     def _attend(self, target: Target, state: TargetState) -> None:
         name, run = target.name, state.run
-        if self._only_submissions:
+        if self._only_runs is not None and not (run and run.is_open and run.id in self._only_runs):
             if state.has_submissions and has_chores(self._pipeline, state):
                 self._hand_over(target, "")
             return
-        expect_data(self._pipeline, target, state)
+        if self._only_runs is None:
+            expect_data(self._pipeline, target, state)
         if run and _can_go_on(run, state):
             self._workspace.launch(target := ready_target(self._workspace, name))
             self._log(name, f"works on run {run.id}.")
@@ -174,9 +178,15 @@ def serve(workspace: LocalWorkspace, log: Log, stop: threading.Event) -> None:
         lock.release()
 
 
-def serve_submissions(workspace: LocalWorkspace, log: Log, stop: threading.Event) -> None:
-    """The part of `serve` that takes up open submissions, whoever opened them. Any number may run at once."""
-    server = Server(workspace, log, only_submissions=True)
+def take_up_open_work(workspace: LocalWorkspace, log: Log, stop: threading.Event) -> None:
+    """Works on the runs that are open now, and on all submissions, until `stop` is set. Any number may run at once.
+
+    A later run is left to whoever opens it, so that Ctrl-C still stops a `run` that is typed meanwhile.
+    """
+    states = workspace.pipeline.states.all().values()
+    server = Server(
+        workspace, log, only_runs={each.run.id for each in states if each.run and each.run.is_open}
+    )
     server.look()
     while not stop.wait(LOOK_EVERY):
         server.look()
