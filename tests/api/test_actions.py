@@ -15,6 +15,9 @@ from tests.support.api import TOKEN, caller_of, served_api
 from tests.support.nursery import PAGE_TYPES, RESTYLED_PAGE_TYPES, grow, plant, restyled
 from tests.support.site import Answer, Site
 
+# Each crawls, and together they take too long for --quick.
+pytestmark = pytest.mark.slow
+
 AT = "/targets/plants"
 
 
@@ -127,7 +130,6 @@ def test_a_held_run_is_judged_again_accepted_and_rolled_back(api, site):
     assert prices(api)[1] == Decimal("1.20")
 
 
-@pytest.mark.slow
 def test_a_delivery_that_failed_is_listed_and_retried(api, workspace, site, monkeypatch):
     monkeypatch.setenv("SCRAPELINE_SECRET_HOOK", f"whsec_{base64.b64encode(bytes(24)).decode()}")
     workspace.target(top='webhook = { url = "{site}/hook", signing_key = { secret = "hook" } }')
@@ -203,7 +205,6 @@ def test_an_action_that_runs_out_of_time_stops_and_can_be_repeated(api, workspac
     assert (api.post(f"/records/{id}/forget")["erased"], len(prices(api))) == (True, 8)
 
 
-@pytest.mark.slow
 def test_no_answer_and_no_log_holds_a_secret(workspace, nursery, monkeypatch, caplog):
     secrets = ["header-secret-1", "param-secret-2", "proxy-secret-3", "cookie-secret-4", "form-secret-5"]
     with Site() as proxy:
@@ -259,7 +260,6 @@ def test_a_submissions_dead_letter_is_replayed_in_its_submission(api, site):
     assert (submission["ok"], api.get(answer.headers["Location"][4:], wait=50)["ok"]) == (False, True)
 
 
-@pytest.mark.slow
 def test_the_console_takes_up_what_was_open_when_it_was_killed(workspace, nursery, monkeypatch):
     monkeypatch.setenv("SCRAPELINE_TOKEN", TOKEN)
     workspace.target()

@@ -12,11 +12,13 @@ from scrapeline.backends.aws.table import Table
 from scrapeline.jobs.counts import Count
 from scrapeline.operations import evidence
 from scrapeline.operations.errors import Unavailable
+from scrapeline.operations.workspace import open_workspace
 from scrapeline.renderer import pictures
 from scrapeline.renderer.client import Endpoint
 from scrapeline.renderer.protocol import Order, Rendering
 from scrapeline.targets import Project
 from tests.renderer.serving import PNG, scripted
+from tests.support.api import served_api
 from tests.support.nursery import PAGE_TYPES, index, plant
 from tests.support.rigs import AwsRig
 from tests.support.site import Answer
@@ -78,6 +80,10 @@ def test_pictures_outlast_a_reparse_and_a_run_that_carries_the_page_over_but_not
         png, pdf = tmp_path / f"{number}.png", tmp_path / f"{number}.pdf"
         project("trace", what, "--screenshot", str(png), "--pdf", str(pdf))
         assert (png.read_bytes()[:4], pdf.read_bytes()[:4]) == (PNG, b"%PDF")
+
+    with open_workspace(project.folder) as opened, served_api(opened) as api:
+        for kind, file in (("screenshot", png), ("pdf", pdf)):
+            assert api.send("GET", f"/jobs/{meta['id']}/{kind}").content == file.read_bytes()
 
     (file,) = project.folder.rglob(meta["capture"].partition("#")[0].rpartition("/")[2])
     assert PNG in gzip.decompress(file.read_bytes())
