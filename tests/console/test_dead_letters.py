@@ -6,9 +6,11 @@ from playwright.sync_api import expect
 
 from scrapeline.jobs.job import Transition
 from scrapeline.jobs.states import Failure, State
-from scrapeline.operations import dlq, runs
+from scrapeline.operations import dlq, runs, submissions
 from tests.support.console import Visitor, check_page, press
+from tests.support.nursery import plant
 from tests.support.rigs import a_job
+from tests.support.site import Answer, eventually, in_turn
 
 
 def left(console, name="recipes"):
@@ -62,6 +64,17 @@ def test_the_second_of_two_people_is_told_and_an_empty_selection_changes_nothing
     dlq.discard(demo.workspace, "recipes", dlq.Selection(ids=[id]), by="Joan")
     assert "meanwhile" in visitor.submit(page, "Replay the selected", expect=409, id=id).text
     assert left(demo).total() == 6
+
+
+def test_a_submissions_dead_letter_is_replayed_from_its_own_page(own, workspace, site):
+    workspace.target()
+    site.pages["/plants/1"] = in_turn(Answer(status=400), plant(1))
+    sent = submissions.submit(own.workspace, "plants", [f"{site.url}/plants/1"], page="plant", by="Joan")
+    sent.wait()
+    with Visitor(own) as visitor:
+        (link,) = visitor.open("/targets/plants/dead-letters").tree.cssselect("tbody a")
+        assert "Replaying 1 dead letter" in visitor.submit(visitor.open(link.get("href")), "Replay").text
+    eventually(lambda: list(submissions.records(own.workspace, sent.id)))
 
 
 def test_thousands_are_paged_and_a_whole_cause_is_only_those_that_were_seen(own, workspace, nursery):

@@ -3,6 +3,7 @@
 import threading
 from decimal import Decimal
 
+import pytest
 from playwright.sync_api import expect
 
 from scrapeline.operations import datasets, repair, runs
@@ -10,7 +11,7 @@ from scrapeline.operations.actions import actions
 from scrapeline.operations.demo import LAST_DAY
 from scrapeline.operations.demo.stock import teas
 from tests.support.console import Visitor, check_page, press
-from tests.support.nursery import grow, index
+from tests.support.nursery import grow, index, restyled
 from tests.support.site import eventually
 
 
@@ -124,3 +125,30 @@ def test_a_shrunken_run_shows_what_is_gone_and_is_judged_again(own, workspace, s
         workspace.target(top="gate.shrink = false")
         visitor.submit(page, "Judge again")
         eventually(lambda: "No run is held" in visitor.open("/targets/plants/held").text)
+
+
+@pytest.mark.parametrize("broken", ["fields", "links"])
+def test_a_redesign_that_pauses_the_target_or_hides_its_links_is_mended_too(
+    own, workspace, site, monkeypatch, broken
+):
+    monkeypatch.setattr("scrapeline.console.screens.repair._WAIT", 60)
+    grow(site, 24)
+    workspace.target()
+    runs.start(own.workspace, "plants", by="Ada").wait()
+    grow(site, 25)
+    if broken == "fields":
+        site.pages |= {f"/plants/{code}": restyled(code) for code in range(25)}
+    else:
+        site.pages["/"] = site.pages["/"].replace("li>", "p>").replace("ul>", "nav>")
+    runs.start(own.workspace, "plants", by="Ada").wait()
+    with Visitor(own) as visitor:
+        assert visitor.open("/targets/plants").tree.cssselect("#now a[href$=repair]")
+        button = "Apply and parse again" if broken == "fields" else "Apply and run"
+        done = visitor.submit(
+            visitor.submit(visitor.open("/targets/plants/repair"), button), "Apply the repair"
+        )
+        if broken == "fields":
+            assert "still paused" in done.text
+            visitor.submit(done, "Resume")
+        eventually(lambda: visitor.open("/").texts(".badge") == ["Healthy"])
+    assert datasets.History(own.workspace, "plants").last_move.records == 25

@@ -71,7 +71,9 @@ def launched_chromium():
 @contextmanager
 def watched_tab(chromium, console, *, name="Ada", **options):
     """A signed-in tab. At its end it must have asked no other server for anything, and have met no error."""
-    context = chromium.new_context(**{"base_url": console.url, "viewport": DESK} | options)
+    context = chromium.new_context(
+        **{"base_url": console.url, "viewport": DESK, "reduced_motion": "reduce"} | options
+    )
     tab, troubles = context.new_page(), []
 
     def on_message(message):
@@ -111,8 +113,11 @@ def check_page(tab):
         tab.emulate_media(color_scheme=scheme)
         tab.set_viewport_size(size)
         # A capture's frame is a site's page, and runs no script.
-        found = tab.evaluate("axe.run({iframes: false, preload: false, resultTypes: ['violations']})")
-        faults = {each["id"]: [node["html"][:200] for node in each["nodes"]] for each in found["violations"]}
+        found = tab.evaluate(
+            "axe.run({iframes: false, preload: false, resultTypes: ['violations']})"
+            ".then(found => found.violations)"
+        )
+        faults = {each["id"]: [node["html"][:200] for node in each["nodes"]] for each in found}
         assert faults == {}, f"{tab.url}, {scheme}: {faults}"
         assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth"), f"{tab.url} at {size}"
 

@@ -9,7 +9,7 @@ def main(picture):
     with (
         running_demo() as demo,
         launched_chromium() as chromium,
-        watched_tab(chromium, demo, viewport={"width": 1200, "height": 1000}, device_scale_factor=1.5) as tab,
+        watched_tab(chromium, demo, viewport={"width": 1200, "height": 896}, device_scale_factor=1.5) as tab,
     ):
         tab.goto("/targets/teas/held")
         tab.get_by_role("link", name="/loose-leaf/").first.click()
@@ -19,7 +19,9 @@ def main(picture):
         tab.wait_for_timeout(1000)  # For the frame to go to the mark.
         box = tab.locator(".card", has=tab.get_by_role("heading", name="History")).bounding_box()
         tab.screenshot(
-            path=picture, clip={"x": 0, "y": 0, "width": 1200, "height": box["y"] + box["height"] + 16}
+            path=picture,
+            full_page=True,
+            clip={"x": 0, "y": 0, "width": 1200, "height": box["y"] + box["height"] + 16},
         )
 
 

@@ -51,8 +51,8 @@ def replay(visit: Visit, name: str) -> Response:
     visit.console.board.follow(replayed.run)
     message = f"Replaying {count(replayed.jobs, 'dead letter')}. Any that fail again come back to this list."
     if replayed.left:
-        message += f" Left, since their submissions were cancelled: {replayed.left:,}."
-    return visit.done(target_url(name, "dead-letters"), message)
+        message += f" Left, since a cancelled submission does not reopen: {replayed.left:,}."
+    return visit.done(target_url(name, "dead-letters"), message, "warn" if replayed.left else "good")
 
 
 @screen.post("/targets/{name}/dead-letters/discard")

@@ -12,7 +12,6 @@ from scrapeline.jobs.states import State
 from scrapeline.operations import evidence, runs, submissions
 from scrapeline.operations.errors import NotFound
 from scrapeline.operations.report import points_of
-from scrapeline.runs.ids import is_submission
 
 _PER_PAGE = 50
 _BYTES_SHOWN = 100_000
@@ -86,7 +85,7 @@ def cancel_submission(visit: Visit, name: str, id: str) -> Response:
 @screen.get("/targets/{name}/jobs/{id}")
 def show_job(visit: Visit, name: str, id: str) -> Response:
     trace = _trace(visit, name, id)
-    is_a_dead_letter = trace.job and trace.job.state is State.DEAD and not is_submission(trace.job.run)
+    is_a_dead_letter = trace.job and trace.job.state is State.DEAD
     capture, body = trace.capture, None
     if capture and not binary_kind(capture.body):
         body = decode(capture.body[:_BYTES_SHOWN], capture.header("content-type") or "")[0]
