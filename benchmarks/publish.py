@@ -43,7 +43,7 @@ def pipeline_in(store: LocalStore, folder: Path) -> Pipeline:
     )
 
 
-def page(run: Run, number: int, day: int) -> tuple[Job, Record]:
+def page(run: Run, number: int, day: int, ending: str) -> tuple[Job, Record]:
     """A page of its own for each record, with about 1 KB of values. One price in ten changes daily."""
     url, capture = (
         f"https://shop.example/items/{number}",
@@ -69,7 +69,7 @@ def page(run: Run, number: int, day: int) -> tuple[Job, Record]:
         records=1,
         **shared,  # type: ignore[arg-type]
     )
-    text = " ".join(f"word{(number * step) % 9973}" for step in range(110))
+    text = " ".join(f"word{(number * step) % 9973}" for step in range(110)) + ending
     price = number % 90 + 5 + day * (number % 10 == 0)
     record = Record(
         id=record_id("shop", "item", url),
@@ -84,12 +84,12 @@ def page(run: Run, number: int, day: int) -> tuple[Job, Record]:
     return job, record
 
 
-def fill(folder: Path, records: int, day: int) -> None:
+def fill(folder: Path, records: int, day: int, ending: str = "") -> None:
     with closing(LocalStore(folder)) as store:
         pipeline = pipeline_in(store, folder)
         run = open_run(pipeline, pipeline.project.target("shop"))
         assert run
-        for pages in chunks((page(run, number, day) for number in range(records)), 5000):
+        for pages in chunks((page(run, number, day, ending) for number in range(records)), 5000):
             store.backend.jobs.add([job for job, _ in pages], limit=records)
             store.backend.records.put([record for _, record in pages])
         pipeline.runs.change(run.id, finish_seeding)

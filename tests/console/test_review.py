@@ -10,7 +10,7 @@ from scrapeline.operations import review, runs
 from scrapeline.operations.actions import actions
 from scrapeline.operations.datasets import Export
 from scrapeline.storage.decisions import DECISIONS
-from tests.support.console import Visitor, check_page, press
+from tests.support.console import HOSTILE, Visitor, check_page, press
 from tests.support.shelves import ROWS, shelf, stock
 
 
@@ -126,3 +126,34 @@ def test_an_unusual_value_is_offered_as_the_site_means_it_and_lists_are_typed_by
         ]
         visitor.submit(refused, "Approve A", **{"value-3": "2\r\n3\r\n"})
     assert (published(own, "plants", "price"), published(own, "plants", "sizes")) == ([1250], [[2, 3]])
+
+
+def test_hostile_names_and_values_are_text_and_an_untouched_form_changes_nothing(workspace, own):
+    record = {
+        HOSTILE: HOSTILE,
+        "lines": "a\r\n\n b\x00",
+        "sku": "007",
+        "tags": ["1", "2"],
+        "nested": [[1], {}],
+    }
+    record |= {"flag": True, "none": [], "group": {"url": "javascript:alert(1)"}, "count": 3}
+    workspace.write("parsers/code.py", "def parse(page):\n    yield page.json()")
+    workspace.target(pages='[pages.item]\nparser = "code:parse"\nreview = ["count"]')
+    workspace.site.pages["/"] = json.dumps(record)
+    workspace.run(expect=3)
+    with Visitor(own, name=HOSTILE[:-1]) as visitor:
+        case = first_case(visitor)
+        (group,) = review.groups(own.workspace, "plants")
+        pages = [case, visitor.open(f"/targets/plants/review/groups/{group.id}")]
+        pages.append(visitor.submit(case, "Approve A", **{"value-2": "008"}, reason=HOSTILE))
+        published(own, "plants", "sku")
+        (row,) = Export(own.workspace, "plants").rows()
+        paths = (
+            case.path,
+            *(f"/targets/plants/data{part}" for part in ("", "/changes", f"/records/{row.id}")),
+        )
+        pages += map(visitor.open, paths)
+    assert json.loads(row.values) == record | {"sku": "008"}
+    for page in pages:
+        assert "<script>alert(2)" in page.text and "\u202e" not in page.text
+        assert not page.tree.cssselect("main :is(img, script), a[href^=javascript]")

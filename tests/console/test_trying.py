@@ -52,6 +52,7 @@ def test_it_says_why_a_url_gave_no_record(workspace, nursery, own):
     with Visitor(own) as visitor:
         page = tried(visitor, f"{nursery.url}/other")
         assert "not laid out as the page type “plant” expects. every required field is missing" in page.text
+        assert 'css "h1" matches nothing' in page.texts(".how")
         assert "Closed for the winter" in visitor.open(page.tree.cssselect("iframe")[0].get("src")).text
         assert "The site has no such page" in tried(visitor, f"{nursery.url}/none").text
         assert "It has links to pages of type plant" in tried(visitor, f"{nursery.url}/", type="index").text

@@ -56,4 +56,4 @@ class ReviewMethods(Methods):
             self._workspace, chosen, approve=approve, by=self._by, corrections=corrections, reason=reason
         )
         run = result_of_reopened(done.run, done.submissions, wait, timeout)
-        return ReviewResult(decided=len(chosen), deferred=done.deferred, run=run)
+        return ReviewResult(decided=len(chosen) - len(done.taken), deferred=done.deferred, run=run)

@@ -15,10 +15,10 @@ from scrapeline.operations.datasets import (
     RecordQuery,
     browse,
     browse_changes,
-    browsing,
     find_record,
     record_history,
     rollback,
+    scanning,
 )
 from scrapeline.operations.datasets.cursors import Cursors, Position
 from scrapeline.operations.datasets.matching import matching, sort_key, value_in
@@ -102,7 +102,7 @@ def test_each_page_leads_back_to_the_one_before(shop, query):
 def test_matches_are_counted_unless_there_are_very_many(shop, monkeypatch):
     query = RecordQuery(search="PLANT 1")
     assert [page.total for page in pages(shop, query, limit=1)] == [3, 3, 3]
-    monkeypatch.setattr(browsing, "COUNTED_UP_TO", 1)
+    monkeypatch.setattr(scanning, "COUNTED_UP_TO", 1)
     assert [page.total for page in pages(shop, query, limit=1)] == [None, None, 3]
 
 

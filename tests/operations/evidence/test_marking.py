@@ -140,6 +140,14 @@ def test_json_ld_and_a_scripts_state_are_marked_in_the_source(local_rig):
     assert (lines(found, "name"), lines(found, "price")) == (['"name": "Fern &amp; pot"'], ['"now": 4.5'])
 
 
+def test_a_value_in_the_hidden_part_of_an_element_is_shown_in_the_source(local_rig):
+    body = "<p>Loading <b hidden>No. 42</b></p>"
+    one_page(local_rig, body, "number = { css = 'p', regex = '(\\d+)' }")
+    found = marked(local_rig)
+    assert value_of(found, "number").view == "source"
+    assert lines(found, "number") == ["<p>", "Loading", '<b hidden="">No. 42</b>', "</p>"]
+
+
 def test_xml_is_marked_with_its_prefixes(local_rig):
     body = '<rss xmlns:m="urn:m"><item><m:title>A</m:title><title>A</title><m:pic m:url="/a"/></item></rss>'
     fields = 'title.css = "title"\npicture = { css = "pic", attr = "m:url" }'

@@ -12,7 +12,8 @@ from scrapeline.operations.text import printable
 from scrapeline.targets import Field, Target
 
 _LONGEST_LINE = 70
-_LONGEST_TEXT = 20_000
+_LONGEST_TEXT = 5_000
+"""A longer value is only shown, so that a form stays small."""
 
 
 class ValueInput(NamedTuple):

@@ -8,8 +8,9 @@ from scrapeline.extract import json_text
 from scrapeline.extract.captures import Capture
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.selection import PagePart, select_parts
+from scrapeline.extract.documents.text import readable_text
 from scrapeline.extract.explain import Explanation, RecordExplainer
-from scrapeline.extract.marking.marks import MarkWriter, Spot, Tone, ValueMark, anchor_of
+from scrapeline.extract.marking.marks import MarkWriter, Spot, Tone, TreeSpot, ValueMark, anchor_of
 from scrapeline.extract.marking.page_view import page_view
 from scrapeline.extract.marking.source_view import source_view
 from scrapeline.extract.marking.spots import spots_of
@@ -43,32 +44,39 @@ def mark(
                 explained = {explanation.field: explanation for explanation in explainer.explain(part)}
 
     finder, sourced, marks = TextFinder(document, is_json=is_json), [], list[ValueMark]()
+    unseen = set()
     for number, value in enumerate(values[:MOST_MARKED_VALUES]):
         found, spots = _source_of(target, value, explained.get(value.name))
         tone: Tone = "problem" if value.has_problem else "source"
-        may_be_there = found.basis in (Basis.UNKNOWN, Basis.SELECTOR) and not value.is_corrected
-        if (
-            may_be_there
-            and not spots
-            and (spots := list(finder.spots_of(value.refused or _as_read(value.value))))
-        ):
-            found, tone = found._replace(basis=Basis.TEXT), "guess"
+        if spots and _is_in_hidden_text(value.value, spots[0]):
+            unseen.add(number)
+        if not (spots or value.is_corrected) and found.basis in (Basis.UNKNOWN, Basis.SELECTOR):
+            spots, tone = list(finder.spots_of(value.refused or _as_read(value.value))), "guess"
+            found = found._replace(basis=Basis.TEXT) if spots else found
         sourced.append(found)
         marks += (ValueMark(spot, number, value.name, tone) for spot in spots)
 
     writers = {"page": MarkWriter(marks), "source": MarkWriter(marks)}
-    bodies = {"source": source_view(document, writers["source"], is_json=is_json)}
-    if not (is_json or document.is_xml) and (
-        page := page_view(document, writers["page"], part and part.element)
-    ):
-        bodies = {"page": page} | bodies
+    page = None if is_json or document.is_xml else page_view(document, writers["page"], part and part.element)
+    bodies = ({"page": page} if page else {}) | {
+        "source": source_view(document, writers["source"], is_json=is_json)
+    }
     for number, found in enumerate(sourced):
-        if view := next((view for view in bodies if number in writers[view].written), None):
-            sourced[number] = found._replace(view=view, anchor=anchor_of(number))
+        if views := [view for view in bodies if number in writers[view].written]:
+            sourced[number] = found._replace(
+                view=views[-1 if number in unseen else 0], anchor=anchor_of(number)
+            )
     return Marked(
         [*sourced, *map(SourcedValue, values[MOST_MARKED_VALUES:])],
         {view: whole_document(view, body, writers[view].written) for view, body in bodies.items()},
     )
+
+
+def _is_in_hidden_text(value: Any, spot: Spot) -> bool:
+    """Whether it was read from a part of the element that the page does not show."""
+    if not (isinstance(value, str) and isinstance(spot, TreeSpot) and not spot.slot):
+        return False
+    return value in readable_text(spot.element) and value not in readable_text(spot.element, visible=True)
 
 
 def _is_json(document: Document) -> bool:

@@ -58,33 +58,33 @@ def _tree_lines(document: Document, marks: MarkWriter) -> Iterator[Line]:
         if any(marks.at(*spot) for spot in spots_in([values])):
             in_scripts.setdefault(script, []).append(values)
 
-    pending: list[tuple[Element, int, bool]] = [(document.root, 0, False)]
+    # With each element: its depth, the marks of those that it is in, and whether it has been begun.
+    pending: list[tuple[Element, int, list[ValueMark], bool]] = [(document.root, 0, [], False)]
     while pending:
-        element, depth, has_ended = pending.pop()
+        element, depth, outer, is_begun = pending.pop()
         own, name = marks.at(element), _name_of(element, document)
-        is_short = not (len(element) or element in in_scripts)
+        inner, is_short = [*outer, *own], not (len(element) or element in in_scripts)
         end = "" if name in _NO_END_TAG and not document.is_xml else _tag(f"&lt;/{name}&gt;")
-        if has_ended:
-            yield from [] if is_short else [(depth, _tinted(end, own))]
-            yield from [(depth, tail)] if (tail := _text(element, TAIL, marks)) else []
+        if is_begun:
+            if not is_short:
+                yield depth, _tinted(end, inner)
+            if tail := _text(element, TAIL, marks):
+                yield depth, _tinted(tail, outer)
             continue
-        pending.append((element, depth, True))
+        pending.append((element, depth, outer, True))
         if not isinstance(element.tag, str):
-            yield depth, marks.around(_tag(f"&lt;!--{_text(element, TEXT, marks)}--&gt;"), own)
-        elif is_short:
-            yield (
-                depth,
-                marks.around(_start_tag(element, name, marks) + _text(element, TEXT, marks) + end, own),
-            )
+            line = _tag(f"&lt;!--{_text(element, TEXT, marks)}--&gt;")
         else:
-            yield depth, marks.around(_start_tag(element, name, marks), own)
-            for values in in_scripts.get(element, ()):
-                yield from _json_lines(values, marks, depth + 1)
-            if (element not in in_scripts or marks.at(element, TEXT)) and (
-                text := _text(element, TEXT, marks)
-            ):
-                yield depth + 1, text
-            pending += ((child, depth + 1, False) for child in reversed(element))
+            line = _start_tag(element, name, marks) + (_text(element, TEXT, marks) + end if is_short else "")
+        yield depth, _tinted(marks.around(line, own), outer)
+        if is_short:
+            continue
+        for values in in_scripts.get(element, ()):
+            yield from _json_lines(values, marks, depth + 1)
+        shows_text = element not in in_scripts or marks.at(element, TEXT)
+        if shows_text and (text := _text(element, TEXT, marks)):
+            yield depth + 1, _tinted(text, inner)
+        pending += ((child, depth + 1, inner, False) for child in reversed(element))
 
 
 def _name_of(element: Element, document: Document) -> str:

@@ -1,6 +1,6 @@
 """Reading datasets, and choosing which is current: `export`, `changes`, `publish` and `rollback`."""
 
-from scrapeline.operations.datasets.browsing import ChangeQuery, RecordQuery, Slice, browse, browse_changes
+from scrapeline.operations.datasets.browsing import ChangeQuery, Slice, browse, browse_changes
 from scrapeline.operations.datasets.export import Export
 from scrapeline.operations.datasets.formats import BINARY_FORMATS, FORMATS, Format, field_names
 from scrapeline.operations.datasets.history import History
@@ -12,6 +12,7 @@ from scrapeline.operations.datasets.publishing import (
     retry_deliveries,
     rollback,
 )
+from scrapeline.operations.datasets.scanning import RecordQuery
 from scrapeline.operations.datasets.versions import FoundRecord, RecordHistory, find_record, record_history
 
 __all__ = [

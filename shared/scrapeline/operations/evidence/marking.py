@@ -12,6 +12,7 @@ from scrapeline.extract.results import RequestInfo
 from scrapeline.extract.sourcing import Marked, SourcedValue, StoredValue, flattened
 from scrapeline.jobs.ids import OWNER_LENGTH
 from scrapeline.jobs.job import CaptureRef, Job
+from scrapeline.jobs.states import Failure
 from scrapeline.operations.evidence.tracing import read_capture
 from scrapeline.operations.workspace import Workspace
 from scrapeline.sandbox import MarkSources, Sandbox, Unparsed, asked_by
@@ -76,8 +77,15 @@ class Marker:
         return marked._replace(why_unknown=why_unknown, correction=correction)
 
     def of_job(self, job: Job) -> MarkedCapture:
-        """With no marks."""
-        return self._mark(job.target, job.capture, asked_by(job), [], [])
+        """With no marks. If the page did not match its type, the values are the required ones, which it lacks."""
+        missing: list[StoredValue] = []
+        with suppress(TargetError):
+            page = self._workspace.target(job.target).pages.get(job.page)
+            if page and not page.each and job.failure is Failure.PARSER_MISMATCH:
+                missing = [
+                    StoredValue(name, None, True) for name, field in page.fields.items() if field.required
+                ]
+        return self._mark(job.target, job.capture, asked_by(job), missing, [])
 
     def _mark(
         self,
