@@ -29,7 +29,7 @@ render = "auto"
 
 
 def synthesize(project: Path, files: dict[str, str], folder: Path) -> Assembly:
-    for name, text in files.items():
+    for name, text in (files | {"environments.toml": "[dev]\napi = true"}).items():
         (project / name).parent.mkdir(parents=True, exist_ok=True)
         (project / name).write_text(text)
     app = App(outdir=str(folder), auto_synth=False, builtin_cloud_formation_validation=False)
@@ -51,7 +51,7 @@ def report(title: str, assembly: Assembly) -> bool:
     }
     print(title)
     for name, total in sizes.items():
-        print(f"  {name.rpartition('-')[2]:10} {total / MB:6.1f} MB")
+        print(f"  {name.removeprefix('scrapeline-dev-'):10} {total / MB:6.1f} MB")
     return max(sizes.values()) <= UNZIPPED_LIMIT
 
 

@@ -9,7 +9,7 @@ from aws_cdk import aws_lambda as lambda_
 
 from scrapeline.backends.aws.names import API, SUBMIT_API
 from scrapeline.infra.stacks.base import EnvironmentStack, statement_of
-from scrapeline.infra.stacks.functions import FunctionSpec
+from scrapeline.infra.stacks.functions import FunctionSpec, ProjectLayers
 from scrapeline.infra.stacks.permissions import Grant, Permissions
 
 
@@ -26,7 +26,10 @@ class ApiUrls(NamedTuple):
 
 
 def add_api(
-    stack: EnvironmentStack, add_function: Callable[..., lambda_.Function], permissions: Permissions
+    stack: EnvironmentStack,
+    add_function: Callable[..., lambda_.Function],
+    permissions: Permissions,
+    project: ProjectLayers,
 ) -> ApiUrls:
     """IAM cannot tell one URL's routes apart, so each kind of caller has a function of its own."""
 
@@ -47,6 +50,6 @@ def add_api(
         return ApiUrl(url.url, policy)
 
     return ApiUrls(
-        add(API, "Api", permissions.api(), "operate"),
+        add(API, "Api", permissions.api(project.bucket.bucket_arn, list(project.keys.values())), "operate"),
         add(SUBMIT_API, "SubmitApi", permissions.submit_api(), "submit and read"),
     )

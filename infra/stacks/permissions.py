@@ -28,7 +28,14 @@ MOST_NAMED_SECRETS = 40
 # What Lambda checks a role for before it creates a mapping.
 _CONSUME = "sqs:ReceiveMessage sqs:DeleteMessage sqs:GetQueueAttributes"
 _REWRITE = "s3:GetObject s3:PutObject s3:DeleteObject"
-_WORKERS = (*FUNCTION_NAMES, RENDER)
+# Setting a secret, and the runbook's steps.
+_ONLY_BY_HAND = {"ssm:PutParameter", "ssm:AddTagsToResource", "sqs:GetQueueUrl", "sqs:PurgeQueue"}
+_ONLY_BY_HAND |= {
+    "logs:StartQuery",
+    "logs:GetQueryResults",
+    "logs:DescribeLogGroups",
+    "logs:DescribeQueryDefinitions",
+}
 _PREFIXES = (CAPTURES_PREFIX, RECORDS_PREFIX, FILES_PREFIX, DATASETS_PREFIX)
 
 
@@ -159,17 +166,13 @@ class Permissions:
             *(self._examine_api() if api else ()),
         ]
 
-    def api(self) -> list[Grant]:
-        """The operator's, less what no route does: setting secrets, the runbook's steps, and most of `doctor`."""
-        return [
-            *self.retry(),
-            self._read_deployment(),
-            self._read_secrets(),
-            _allow(_REWRITE, *map(self._objects, _PREFIXES)),
-            *self._examine_functions(),
-            _allow("logs:FilterLogEvents", *self._log_groups(*_WORKERS, *API_NAMES)),
-            _allow("lambda:ListEventSourceMappings scheduler:ListSchedules", "*"),
-        ]
+    def api(self, assets: str, project: Sequence[str]) -> list[Grant]:
+        """The operator's, less what no route does."""
+        grants = (
+            grant._replace(actions=[action for action in grant.actions if action not in _ONLY_BY_HAND])
+            for grant in self.operator(assets, project, api=True)
+        )
+        return [grant for grant in grants if grant.actions]
 
     def submit_api(self) -> list[Grant]:
         """It reads all data but secrets, and writes only the kinds of item that make up a submission.
@@ -182,9 +185,8 @@ class Permissions:
             _allow("dynamodb:GetItem dynamodb:BatchGetItem", self._table),
             self._query_waiting_rows(),
             self._write_only("dynamodb:PutItem", written),
-            self._write_only(
-                "dynamodb:UpdateItem", ["tally#*@*Z-*"]
-            ),  # Only a submission's id goes on after the Z.
+            # Only a submission's id goes on after the Z.
+            self._write_only("dynamodb:UpdateItem", ["tally#*@*Z-*"]),
             _allow("s3:GetObject", *map(self._objects, _PREFIXES)),
             _see_missing_objects(self._bucket),
             _allow("sqs:SendMessage", *self._request_queues),
@@ -213,20 +215,6 @@ class Permissions:
 
     def _on_call(self) -> list[Grant]:
         """For `logs`, for the checks behind `doctor` and `status`, and for the runbook's steps."""
-        arns, names = self._arns, self._names
-        return [
-            *self._examine_functions(),
-            _allow("logs:FilterLogEvents logs:StartQuery logs:GetQueryResults", *self._log_groups(*_WORKERS)),
-            _allow(
-                "sqs:GetQueueUrl sqs:GetQueueAttributes sqs:ReceiveMessage sqs:PurgeQueue",
-                arns.queue(names.failed_starts_queue),
-            ),
-            _allow(
-                "lambda:ListEventSourceMappings logs:DescribeLogGroups logs:DescribeQueryDefinitions", "*"
-            ),
-        ]
-
-    def _examine_functions(self) -> list[Grant]:
         arns, names, service = self._arns, self._names, self._names.render_service
         functions = [arns.function(names.function(name)) for name in FUNCTION_NAMES]
         # ECS authorizes ListTasks against a cluster's container instances, even on Fargate.
@@ -234,8 +222,19 @@ class Permissions:
         return [
             _allow("lambda:InvokeFunction lambda:GetFunctionConfiguration", *functions),
             _allow(
+                "logs:FilterLogEvents logs:StartQuery logs:GetQueryResults",
+                *self._log_groups(*FUNCTION_NAMES, RENDER),
+            ),
+            _allow(
                 "ecs:DescribeServices ecs:DescribeTasks ecs:ListTasks",
                 *(arns.of("ecs", resource) for resource in of_ecs),
+            ),
+            _allow(
+                "sqs:GetQueueUrl sqs:GetQueueAttributes sqs:ReceiveMessage sqs:PurgeQueue",
+                arns.queue(names.failed_starts_queue),
+            ),
+            _allow(
+                "lambda:ListEventSourceMappings logs:DescribeLogGroups logs:DescribeQueryDefinitions", "*"
             ),
         ]
 

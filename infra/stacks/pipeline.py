@@ -103,7 +103,7 @@ class PipelineStack(EnvironmentStack):
         Dashboard(self, environment)
         save_queries(self, environment)
 
-        self.api = add_api(self, function, permissions) if environment.settings.api else None
+        self.api = add_api(self, function, permissions, project) if environment.settings.api else None
 
         self._describe_deployment(project)
         operator = iam.ManagedPolicy(
