@@ -17,6 +17,7 @@ from scrapeline.functions.api.url_events import (
     IamCaller,
     UrlAnswer,
     caller_of,
+    detail_of,
     refusal,
     with_raw_path,
 )
@@ -57,8 +58,10 @@ class ApiFunction:
             answer = self._serve(request, context)
         except (ApiError, OperationalError) as error:
             answer = refusal(api_error(error))
-        log = self._logger.error if answer["statusCode"] >= 500 else self._logger.info
-        log("api_request", extra={**about, "status": answer["statusCode"]})
+        if (status := answer["statusCode"]) >= 500:
+            self._logger.error("api_request", extra={**about, "status": status, "detail": detail_of(answer)})
+        else:
+            self._logger.info("api_request", extra={**about, "status": status})
         return answer
 
     def _serve(self, event: dict[str, object], context: LambdaContext) -> UrlAnswer:

@@ -1,5 +1,7 @@
 """What a function URL sends and takes: the caller whom IAM has admitted, and answers that fit Lambda's limit."""
 
+import base64
+import json
 from typing import Any
 
 from starlette.requests import Request
@@ -42,6 +44,11 @@ def with_raw_path(event: Any) -> Any:
     """Mangum decodes the path that Lambda has decoded already, which would turn `%2540` into `@`."""
     context = event["requestContext"]
     return event | {"requestContext": context | {"http": context["http"] | {"path": event["rawPath"]}}}
+
+
+def detail_of(failure: UrlAnswer) -> str:
+    body = base64.b64decode(failure["body"]) if failure.get("isBase64Encoded") else failure["body"]
+    return str(json.loads(body)["detail"]) if "json" in failure["headers"]["content-type"] else ""
 
 
 def refusal(error: ApiError) -> UrlAnswer:

@@ -252,3 +252,17 @@ def test_the_manuals_script_scrapes_a_url(cloud, site):
         text=True,
     )
     assert "'price': Decimal('9.20')" in ran.stdout, ran.stderr
+
+
+def test_a_function_that_cannot_read_its_deployment_says_so_and_doctor_repeats_it(cloud):
+    ssm, name = cloud.client("ssm"), "/scrapeline/dev/deployment"
+    described, operator = ssm.get_parameter(Name=name)["Parameter"]["Value"], Caller(cloud, "api", "caller")
+    newer = json.dumps(json.loads(described) | {"format": 99})
+    ssm.put_parameter(Name=name, Type="String", Value=newer, Overwrite=True)
+    try:
+        eventually(lambda: operator.send("GET", "targets/plants/actions").status_code == 503, lambda: "a 503")
+    finally:
+        ssm.put_parameter(Name=name, Type="String", Value=described, Overwrite=True)
+    cloud.wait_for("has format 99")
+    assert "has format 99" in command(cloud, cloud.project, "doctor")
+    operator("GET", "targets/plants/actions")

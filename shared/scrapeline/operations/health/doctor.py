@@ -177,8 +177,10 @@ def _api(deployment: "Deployment", now: float) -> Iterator[DoctorFinding]:
             )
             yield DoctorFinding("api", Severity.PROBLEM, detail)
         elif error := next(deployment.logs.failures(name, since), None):
-            detail = f"The {name} function has failed in the last hour: {one_line(error.message, 300)}"
-            yield DoctorFinding("api", Severity.WARNING, f"{detail}. `logs` has more.")
+            said = one_line(str(error.fields.get("detail") or error.message), 300)
+            yield DoctorFinding(
+                "api", Severity.WARNING, f"The {name} function has failed in the last hour: {said}"
+            )
         else:
             yield DoctorFinding(
                 "api", Severity.OK, f"The {name} function is at {url}, and has logged no error lately."

@@ -71,7 +71,9 @@ def cancel(workspace: Workspace, id: str, *, by: str) -> RunHandle | None:
     if not run.is_open:
         return None
     sweep.cancel(workspace.pipeline, run, f"{by} asked for it")
-    record_action(workspace, run.target, by, "submissions --cancel", id)
+    # A submitter could otherwise push operators' actions out of the log. The submission itself names who it was.
+    if workspace.is_operator:
+        record_action(workspace, run.target, by, "submissions --cancel", id)
     with suppress(TargetError):  # Only the event of its end needs the target.
         target = workspace.target(run.target)
     return RunHandle(workspace, get(workspace, id), target)
