@@ -10,7 +10,7 @@ from scrapeline.repair.locators import Locator
 from scrapeline.repair.matching import quick_matches
 from scrapeline.repair.rewording import closeness
 from scrapeline.targets import Each
-from tests.repair.test_choosing import NAME, Repair, item
+from tests.support.redesigns import NAME, Repair, item
 
 LINES = ["one sheet of dough", "2 cups cold milk", "dark chocolate", "heavy cream", "vanilla pudding"]
 REWORDED = [
