@@ -11,6 +11,7 @@ import pytest
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.stages.publish import merge, parts
 from scrapeline.stages.schedule.opening import tick
+from scrapeline.stages.sweep import cancel
 from tests.support.nursery import PAGE_TYPES, grow
 from tests.support.scraping import crawl, values
 from tests.support.shelves import ROWS, shelf
@@ -152,4 +153,20 @@ def test_a_dataset_that_takes_a_whole_invocation_to_read_pauses_the_target(local
     rig = local_rig
     from_parts(start)
     tick(slow_to_read(rig, 100), "seeds", rig.clock.now(), Deadline(rig.clock.now() + 240))
-    assert "split that dataset" in rig.state("seeds").paused
+    assert "fewer than the 500 new start URLs" in rig.state("seeds").paused
+
+
+def test_a_run_that_is_cancelled_while_its_dataset_is_read_leaves_no_pause(local_rig, from_parts):
+    rig = local_rig
+    from_parts('column = "_meta.url"')
+    worker = slow_to_read(rig, 100)
+    read_slowly = worker.backend.blobs.read
+
+    def read(key):
+        if "/records/" in key:
+            cancel(rig.worker(), rig.state("seeds").run, "it was too slow")
+        return read_slowly(key)
+
+    worker.backend.blobs.read = read
+    tick(worker, "seeds", rig.clock.now(), Deadline(rig.clock.now() + 240))
+    assert (rig.state("seeds").run.state, rig.state("seeds").paused) == ("cancelling", None)

@@ -20,7 +20,8 @@ from scrapeline.stages.schedule.starts import read_starts
 from scrapeline.targets import Target, TargetError
 
 _TOO_SLOW = (
-    "a whole invocation went on reading the dataset that it starts from, and gave no new start URL. "
+    "a whole invocation went on reading the dataset that it starts from, "
+    f"and gave fewer than the {STARTS_AT_ONCE} new start URLs that are stored at a time. "
     "Make its start function quicker, or split that dataset."
 )
 
@@ -44,15 +45,20 @@ def seed(pipeline: Pipeline, target: Target, run: Run, deadline: Deadline) -> No
     try:
         finished = _seed_from(pipeline, target, run, leased.cursor, deadline)
     except _OutOfTime:
-        latest = pipeline.runs.get(run.id)
+        latest = _if_active(pipeline, run)
         if latest and latest.cursor == leased.cursor and not deadline.stop.is_set():
             pipeline.states.pause(target.name, _TOO_SLOW)
     except TargetError as error:
-        # Cancelling is what an operator does about a start function that hangs, and must leave no pause behind.
-        if (latest := pipeline.runs.get(run.id)) and latest.is_active:
+        if _if_active(pipeline, run):
             pipeline.states.pause(target.name, shorten(f"its start URLs cannot be read: {error}"))
     if not (finished and finish_seeding(pipeline, run)):
         pipeline.runs.release(run.id, pipeline.worker)
+
+
+def _if_active(pipeline: Pipeline, run: Run) -> Run | None:
+    """Cancelling is what an operator does about starts that hang or crawl, and must leave no pause behind."""
+    latest = pipeline.runs.get(run.id)
+    return latest if latest and latest.is_active else None
 
 
 def finish_seeding(pipeline: Pipeline, run: Run) -> Run | None:
