@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scrapeline.jobs import lifecycle
-from scrapeline.jobs.ids import job_id, same_job_in
+from scrapeline.jobs.ids import job_id, owned_by
 from scrapeline.jobs.job import CaptureRef
 from scrapeline.jobs.ledger import PAGE_LIMIT, fold_rarest
 from scrapeline.jobs.message import MalformedMessage, Message, Queue, pack, unpack
@@ -91,7 +91,7 @@ def test_a_replay_that_only_parses_keeps_the_attempts_and_raises_the_generation(
 
 
 def test_a_request_has_one_id_in_each_run():
-    assert same_job_in("a@2", job_id("a@1", "page", "url")) == job_id("a@2", "page", "url")
+    assert owned_by("a@2", job_id("a@1", "page", "url")) == job_id("a@2", "page", "url")
     assert (
         len({job_id("a@1", "page", "url"), job_id("a@2", "page", "url"), job_id("a@1", "other", "url")}) == 3
     )

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from scrapeline.fetch.pacing import HOSTS
-from scrapeline.jobs.ids import same_job_in
+from scrapeline.jobs.ids import owned_by
 from scrapeline.jobs.message import Queue
 from scrapeline.jobs.states import State
 from scrapeline.pipeline.deadline import Deadline
@@ -98,7 +98,7 @@ def test_a_submissions_mismatches_are_dead_letters_that_neither_pause_the_target
     later = run.but(id=run_id("plants", rig.clock.now() + 1))
     (letter,) = current_dead_letters(rig.worker(), "plants", None)
     rig.backend.jobs.add(
-        [letter.but(id=same_job_in(later.id, letter.id), run=later.id, state=State.DONE)], limit=9
+        [letter.but(id=owned_by(later.id, letter.id), run=later.id, state=State.DONE)], limit=9
     )
     assert (rig.state().paused, list(current_dead_letters(rig.worker(), "plants", later))) == (None, [letter])
 

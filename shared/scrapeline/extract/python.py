@@ -3,7 +3,6 @@
 import dataclasses
 import importlib
 import inspect
-import itertools
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import ModuleType
@@ -13,7 +12,6 @@ from pydantic import BaseModel, ValidationError
 
 from scrapeline.extract import json_text
 from scrapeline.extract.api import Page, Request
-from scrapeline.extract.documents.scripts import parse_json
 from scrapeline.extract.links import LinkSet
 from scrapeline.extract.plain_values import context_text, plain
 from scrapeline.extract.records import RawRecord, quote
@@ -119,20 +117,6 @@ def validated(record: RawRecord, model: type[BaseModel]) -> RawRecord:
             if problem["loc"]:
                 record.values[str(problem["loc"][0])] = None
         return record
-
-
-@dataclasses.dataclass
-class DatasetRows:
-    """A dataset's records, read a part at a time, and as often as the project's code wishes."""
-
-    read_part: Callable[[int], list[str] | None]
-    """Gives a part's lines by its number, and None after the last."""
-
-    def __iter__(self) -> Iterator[dict[str, Any]]:
-        for number in itertools.count():
-            if (lines := self.read_part(number)) is None:
-                return
-            yield from map(parse_json, lines)
 
 
 def _record(output: object, code: Code) -> dict[str, Any]:

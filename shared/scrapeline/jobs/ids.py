@@ -31,18 +31,13 @@ def request_of(job: str) -> str:
     return job[OWNER_LENGTH:]
 
 
-def same_job_in(run: str, job: str) -> str:
-    """The id that the same request has in another run."""
-    return owner_prefix(run) + request_of(job)
-
-
 def record_id(owner: str, page: str, key: str) -> str:
     return owner_prefix(owner) + _digest(f"{page}\n{key}", ID_LENGTH - OWNER_LENGTH)
 
 
-def owned_by(owner: str, record: str) -> str:
-    """The id that the record with the same key has under another owner."""
-    return owner_prefix(owner) + record[OWNER_LENGTH:]
+def owned_by(owner: str, id: str) -> str:
+    """The id that the same request has in another run, or the same record under another owner."""
+    return owner_prefix(owner) + id[OWNER_LENGTH:]
 
 
 def ids_in_quarantine(record: str, copies: Collection[str], jobs: Iterable[str]) -> list[tuple[str, str]]:

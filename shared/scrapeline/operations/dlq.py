@@ -9,7 +9,7 @@ from threading import Event
 from typing import NamedTuple
 
 from scrapeline.jobs import lifecycle
-from scrapeline.jobs.ids import same_job_in
+from scrapeline.jobs.ids import owned_by
 from scrapeline.jobs.job import Job, gist_of
 from scrapeline.jobs.states import Failure, State
 from scrapeline.operations.actions import record_action
@@ -199,7 +199,7 @@ def _revive(pipeline: Pipeline, target: Target, run: Run, jobs: list[Job], refet
     # An older run does not reopen: its dead letter joins the latest run, and is then retired.
     older = [change for change in changes if change.before.run != run.id]
     copies = {
-        copy.id: copy for copy in (job.but(id=same_job_in(run.id, job.id), run=run.id) for _, job in older)
+        copy.id: copy for copy in (job.but(id=owned_by(run.id, job.id), run=run.id) for _, job in older)
     }
     added = pipeline.backend.jobs.add(list(copies.values()), limit=target.limits.pages + len(copies))
     pipeline.wake(added.created)
@@ -208,7 +208,7 @@ def _revive(pipeline: Pipeline, target: Target, run: Run, jobs: list[Job], refet
         [
             lifecycle.cancel(job, now, f"replayed in {run.id}")
             for job, _ in older
-            if same_job_in(run.id, job.id) in joined
+            if owned_by(run.id, job.id) in joined
         ]
     )
     return len(revived) + len(added.created)

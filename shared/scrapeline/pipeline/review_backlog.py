@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from scrapeline.extract.results import Item
-from scrapeline.jobs.ids import record_id, same_job_in
+from scrapeline.jobs.ids import owned_by, record_id
 from scrapeline.jobs.job import Job
 from scrapeline.jobs.record import Record
 from scrapeline.ports import Backend
@@ -30,7 +30,7 @@ class ReviewBacklog:
         """Whether the run of `listing`, a page that holds `items`, has found all of them."""
         if len(self._jobs) > MOST_PAGES:
             return False
-        linked = {same_job_in(listing.run, job.id) for job in self._jobs if job.page != listing.page}
+        linked = {owned_by(listing.run, job.id) for job in self._jobs if job.page != listing.page}
         if linked and linked - self._backend.jobs.get(linked).keys():
             return False
         if not (listed := [record for record in self._records if record.page == listing.page]):

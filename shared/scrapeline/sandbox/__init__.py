@@ -1,5 +1,6 @@
 """The child process that parses pages and runs a project's Python. It can be killed if it hangs."""
 
+from scrapeline.sandbox.dataset_parts import DatasetRows, ReadPart
 from scrapeline.sandbox.process import Borrow, Sandbox, SandboxError, SandboxInterrupted
 from scrapeline.sandbox.rules import SandboxedRules
 from scrapeline.sandbox.tasks import (
@@ -9,7 +10,6 @@ from scrapeline.sandbox.tasks import (
     LoadCode,
     MarkSources,
     Parsed,
-    ReadPart,
     Starts,
     Unparsed,
     asked_by,
@@ -20,6 +20,7 @@ __all__ = [
     "STARTS_AT_ONCE",
     "Borrow",
     "ComputeStarts",
+    "DatasetRows",
     "DescribeModel",
     "LoadCode",
     "MarkSources",

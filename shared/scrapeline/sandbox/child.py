@@ -13,12 +13,12 @@ from functools import partial
 from importlib import import_module
 from typing import BinaryIO
 
+from scrapeline.sandbox.dataset_parts import ReadPart
 from scrapeline.sandbox.namespaces import Namespaces
 from scrapeline.sandbox.tasks import (
     ComputeStarts,
     ParsePages,
     PartWanted,
-    ReadPart,
     Reply,
     Task,
     Unparsed,

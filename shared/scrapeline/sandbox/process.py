@@ -19,13 +19,13 @@ from typing import IO, NamedTuple
 from scrapeline.errors import OperationalError
 from scrapeline.extract.results import RequestInfo
 from scrapeline.sandbox.child import FRAME, MARK
+from scrapeline.sandbox.dataset_parts import ReadPart
 from scrapeline.sandbox.namespaces import MOST_NAMESPACES
 from scrapeline.sandbox.tasks import (
     OUT_OF_MEMORY,
     Parsed,
     ParsePages,
     PartWanted,
-    ReadPart,
     Reply,
     Task,
     Unparsed,

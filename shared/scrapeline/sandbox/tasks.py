@@ -14,6 +14,7 @@ from scrapeline.extract.results import Extraction, Item, Link, Mismatch, ParserF
 from scrapeline.extract.sourcing import Marked, StoredValue
 from scrapeline.jobs.ids import OWNER_LENGTH, record_id
 from scrapeline.jobs.job import Job
+from scrapeline.sandbox.dataset_parts import DatasetRows, ReadPart
 from scrapeline.targets import SITEMAP, BlockRule, Start, Target
 
 STARTS_AT_ONCE = 500
@@ -60,9 +61,6 @@ class PartWanted(NamedTuple):
     number: int
 
 
-ReadPart = Callable[[int], list[str] | None]
-"""Gives the lines of a dataset's part, by its number, and None after the last."""
-
 Reply = Parsed | Unparsed | Starts | Marked | Columns | bool
 
 
@@ -104,13 +102,14 @@ class ComputeStarts(NamedTuple):
     def replies(self, read_part: ReadPart) -> Iterator[Reply]:
         from scrapeline.extract import python
         from scrapeline.extract.api import Request, Run
+        from scrapeline.extract.documents.scripts import parse_json
         from scrapeline.extract.links import LinkSet
         from scrapeline.extract.urls import absolute
 
         target, start, rows = self.target, self.start, self.skip
         assert start.python
         moment = datetime.fromtimestamp(self.scheduled_at, ZoneInfo(target.timezone))
-        run = Run(self.run, moment, self.args, python.DatasetRows(read_part))
+        run = Run(self.run, moment, self.args, DatasetRows(read_part, parse_json))
         outputs = islice(python.outputs(start.python, run), self.skip, None)
         while chunk := list(islice(outputs, STARTS_AT_ONCE)):
             links, rows = LinkSet(target.ignore_params), rows + len(chunk)

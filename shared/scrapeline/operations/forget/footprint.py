@@ -11,7 +11,7 @@ from scrapeline.datasets.removal import has_unreliable_id
 from scrapeline.datasets.rows import Row
 from scrapeline.extract import json_text
 from scrapeline.extract.files import files_in
-from scrapeline.jobs.ids import is_submission, owned_by, request_of, same_job_in, submissions_of
+from scrapeline.jobs.ids import is_submission, owned_by, request_of, submissions_of
 from scrapeline.jobs.job import CaptureRef, Job, files_prefix
 from scrapeline.jobs.record import Record, files_of
 from scrapeline.operations.errors import Interrupted
@@ -92,7 +92,7 @@ def footprint_of(
 
     runs = [*(run.id for run in workspace.pipeline.runs.history(target.name)), *submissions]
     sources = {row.meta["job"] for row in (*pages.values(), *downloads)}
-    found.jobs = backend.jobs.get({same_job_in(run, job) for run in runs for job in sources})
+    found.jobs = backend.jobs.get({owned_by(run, job) for run in runs for job in sources})
     found.submissions |= {job.run for job in found.jobs.values() if job.is_submitted}
     found.captures |= {ref for job in found.jobs.values() for ref in (job.capture, job.screenshot) if ref}
     leading_on = {request_of(job.id) for job in found.jobs.values() if set(job.links_to) - {FILE}}

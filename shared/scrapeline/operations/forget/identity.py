@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scrapeline.datasets.removal import has_unreliable_id
 from scrapeline.datasets.rows import Row
-from scrapeline.jobs.ids import request_of, same_job_in
+from scrapeline.jobs.ids import owned_by, request_of
 from scrapeline.jobs.record import Record
 from scrapeline.operations.workspace import Workspace
 from scrapeline.storage.revisions import Revisions
@@ -43,7 +43,7 @@ def _valid_rows(workspace: Workspace, target: Target, waiting: Record) -> Iterat
     pipeline, backend = workspace.pipeline, workspace.pipeline.backend
     yield from map(Row.of, backend.records.scan(target.name))
     published = {
-        same_job_in(run.id, waiting.job): run.publication.revision
+        owned_by(run.id, waiting.job): run.publication.revision
         for run in pipeline.runs.history(target.name)
         if run.publication
     }

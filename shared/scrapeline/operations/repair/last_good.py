@@ -10,7 +10,7 @@ from scrapeline.extract import json_text
 from scrapeline.extract.captures import is_erased, warc
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.selection import PagePart
-from scrapeline.jobs.ids import request_of, same_job_in
+from scrapeline.jobs.ids import owned_by, request_of
 from scrapeline.jobs.job import CaptureRef, Job
 from scrapeline.jobs.states import PARSED, State
 from scrapeline.operations.datasets import History
@@ -75,11 +75,9 @@ class LastGood:
 
     def _known(self, jobs: Iterable[Job]) -> Iterator[Case]:
         for batch in chunks(jobs, _AT_ONCE):
-            earlier = self._backend.jobs.get(
-                [same_job_in(run, job.id) for job in batch for run in self._runs]
-            )
+            earlier = self._backend.jobs.get([owned_by(run, job.id) for job in batch for run in self._runs])
             for job in batch:
-                twins = filter(None, (earlier.get(same_job_in(run, job.id)) for run in self._runs))
+                twins = filter(None, (earlier.get(owned_by(run, job.id)) for run in self._runs))
                 parsed = (twin for twin in twins if twin.state in PARSED)
                 was = max(parsed, key=lambda twin: len(twin.links_to), default=None)
                 rows = self._rows[request_of(job.id)]

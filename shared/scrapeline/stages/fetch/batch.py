@@ -14,7 +14,7 @@ from scrapeline.fetch.errors import FetchFailure, LoginFailed, Postponed
 from scrapeline.fetch.pacing import HOSTS, HostPools, HostTicket, Task, WaitLimit
 from scrapeline.fetch.task import FetchTask
 from scrapeline.jobs import lifecycle
-from scrapeline.jobs.ids import new_token, same_job_in
+from scrapeline.jobs.ids import new_token, owned_by
 from scrapeline.jobs.job import CaptureRef, Change, Job, captures_prefix
 from scrapeline.jobs.retry import Decision, decide
 from scrapeline.jobs.states import Failure, State
@@ -106,7 +106,7 @@ class FetchBatch:
         # A new run logs in and reads robots.txt again. A submission shares both with its target's latest run.
         opened_at = (state.run.opened_at if state.run else 0.0) if run.is_submission else run.opened_at
         is_conditional = run.previous and self._target.fetch.conditional
-        same_before = {job.id: same_job_in(run.previous, job.id) for job in jobs if is_conditional}
+        same_before = {job.id: owned_by(run.previous, job.id) for job in jobs if is_conditional}
         earlier = pipeline.backend.jobs.get(same_before.values()) if same_before else {}
         return [
             FetchTask(

@@ -11,7 +11,7 @@ from scrapeline.datasets.removal import Absence
 from scrapeline.datasets.rows import Row
 from scrapeline.extract import json_text
 from scrapeline.extract.results import has_value
-from scrapeline.jobs.ids import same_job_in
+from scrapeline.jobs.ids import owned_by
 from scrapeline.jobs.record import Record
 from scrapeline.jobs.states import PARSED
 from scrapeline.pipeline.batches import chunks
@@ -96,7 +96,7 @@ class Merge:
             self._parts.add(old, new and relocated(new, self._files))
 
     def _job_of(self, row: Row) -> str:
-        return same_job_in(self._run.id, row.meta["job"])
+        return owned_by(self._run.id, row.meta["job"])
 
 
 def own_records(table: Jobs, run: Run, records: list[Record]) -> list[Record]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from itertools import count, islice
+from itertools import islice
 from typing import Any
 
 from scrapeline.extract import json_text
@@ -13,7 +13,7 @@ from scrapeline.pipeline.batches import chunks
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.ports import Blobs
 from scrapeline.runs.run import Run, SeedCursor
-from scrapeline.sandbox import STARTS_AT_ONCE, ComputeStarts, ReadPart, Sandbox, Starts, Unparsed
+from scrapeline.sandbox import STARTS_AT_ONCE, ComputeStarts, DatasetRows, ReadPart, Sandbox, Starts, Unparsed
 from scrapeline.storage.revisions import RECORDS, Revisions
 from scrapeline.targets import SITEMAP, Start, Target, TargetError
 from scrapeline.targets.selectors import compile_regex
@@ -66,13 +66,6 @@ def _reader_of_parts(
     return read_part
 
 
-def _lines_of(read_part: ReadPart) -> Iterator[str]:
-    for number in count():
-        if (lines := read_part(number)) is None:
-            return
-        yield from lines
-
-
 def _written(
     pipeline: Pipeline, target: Target, start: Start, read_part: ReadPart, skip: int
 ) -> Iterator[Starts]:
@@ -80,7 +73,7 @@ def _written(
     if start.sitemap:
         rows = [(start.sitemap, json_text.dumps({"sitemap": start.sitemap}))]
     elif start.dataset:
-        rows = _urls_in(_lines_of(read_part), start)
+        rows = _urls_in(DatasetRows(read_part, json_text.loads), start)
     else:
         rows = ((url, "") for url in read_urls(pipeline.project.root, start))
     page, payload = SITEMAP if start.sitemap else start.page, start.payload()
@@ -103,11 +96,11 @@ def _written(
         yield Starts(usable, sum(unusable.values()), skip)
 
 
-def _urls_in(dataset: Iterable[str], start: Start) -> Iterator[tuple[Any, str]]:
+def _urls_in(dataset: DatasetRows, start: Start) -> Iterator[tuple[Any, str]]:
     """Each URL has its record as its context."""
     column, records, found = start.column or "url", 0, False
-    for line in dataset:
-        values, records = json_text.loads(line), records + 1
+    for values in dataset:
+        records += 1
         meta = values.pop("_meta")
         urls = meta["url"] if column == "_meta.url" else values.get(column)
         found = found or column in values or urls is not None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from scrapeline.jobs import lifecycle
-from scrapeline.jobs.ids import same_job_in
+from scrapeline.jobs.ids import owned_by
 from scrapeline.jobs.job import Job
 from scrapeline.jobs.message import Message, Queue
 from scrapeline.jobs.states import LIVE, State
@@ -74,7 +74,7 @@ def _with_supersession(
     jobs = pipeline.backend.jobs
     for dead in chunks(jobs.dead(target, since=since), _AT_ONCE):
         retries = {
-            job.id: same_job_in(latest.id, job.id)
+            job.id: owned_by(latest.id, job.id)
             for job in dead
             if latest and job.run < latest.id and not job.is_submitted
         }
