@@ -36,6 +36,7 @@ class Variables(BaseModel):
     retention_days: PositiveInt = Field(alias="SCRAPELINE_RETENTION_DAYS")
     schedules_armed: bool = Field(alias="SCRAPELINE_SCHEDULES_ARMED")
     submission_fetchers: int = Field(alias="SCRAPELINE_SUBMISSION_FETCHERS")
+    notify_secret: str | None = Field(default=None, alias="SCRAPELINE_NOTIFY_SECRET")
     service: str = Field(alias="POWERTOOLS_SERVICE_NAME", min_length=1)
     namespace: str = Field(alias="POWERTOOLS_METRICS_NAMESPACE", min_length=1)
 

@@ -40,7 +40,10 @@ def add_stacks(scope: Construct, project: Path, env: str, *, is_a_guess: bool = 
                 raise DeployError(f"{error} Name the project with -c project=DIR.") from None
             warnings["targetsNotCompared"] = str(error)
     platform = this_machine() if rehearsing else lambda_platform()
-    bundle = plan_bundle(folder, environment.targets, platform, api=environment.settings.api)
+    settings = environment.settings
+    bundle = plan_bundle(
+        folder, environment.targets, platform, api=settings.api, notifier=bool(settings.notify_secret)
+    )
 
     # While the pipeline uses the table and the bucket, CloudFormation then refuses to delete or replace them.
     scope.node.set_context("@aws-cdk/core:defaultCrossStackReferences", "strong")
@@ -62,7 +65,31 @@ def _load_environment(folder: Path, name: str, rehearsing: bool) -> Environment:
     settings = load_settings(folder, name)
     if rehearsing:
         settings = settings.model_copy(update={"account": None, "region": None})  # the mock has its own
-    return Environment(Names(name), settings, [project.target(target) for target in project.names()])
+    environment = Environment(Names(name), settings, [project.target(target) for target in project.names()])
+    _check_secrets_are_apart(environment)
+    return environment
+
+
+def _check_secrets_are_apart(environment: Environment) -> None:
+    """The render task has no sandbox, so it must be given no secret of a database, a channel or a webhook."""
+    settings, targets = environment.settings, environment.targets
+    given = {
+        name: f"targets/{each.name}.toml" for each in targets if each.renders for name in each.secret_names
+    }
+    if settings.render_cdp_secret:
+        given[settings.render_cdp_secret] = "render_cdp_secret"
+    kept = {
+        name: f"{key} in targets/{each.name}.toml"
+        for each in targets
+        for key, name in each.destination_secrets.items()
+    }
+    if settings.notify_secret:
+        kept[settings.notify_secret] = "notify_secret"
+    for name in sorted(given.keys() & kept.keys()):
+        raise DeployError(
+            f"The secret {name!r} is that of {kept[name]}, and {given[name]} would give it to the render task, "
+            "which has no sandbox. Give each purpose a secret of its own."
+        )
 
 
 def _as_placed(environment: Environment, scope: Construct) -> Environment:

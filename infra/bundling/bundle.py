@@ -11,7 +11,7 @@ from pathlib import Path
 from stdlib_list import stdlib_list
 
 import scrapeline
-from scrapeline.backends.aws.names import API
+from scrapeline.backends.aws.names import API, NOTIFIER
 from scrapeline.infra.bundling.bytecode import bytecode_for
 from scrapeline.infra.bundling.files import Files, digest_of, files_in, link_or_copy, size_of, write
 from scrapeline.infra.bundling.imports import imported_through, imports_in
@@ -29,6 +29,7 @@ UNZIPPED_LIMIT = 250 * MB
 
 _ROOM_FOR_FOLDERS = 2 * MB
 """AWS does not say how it counts, so none of the last megabytes is relied on."""
+_FOR_SENDING = {"apprise"}
 _SERVICE_MODEL = re.compile(r"botocore/data/([^/]+)/")
 
 
@@ -95,13 +96,16 @@ class Bundle:
     functions: Mapping[str, FunctionCode]
 
 
-def plan_bundle(root: Path, targets: Sequence[Target], platform: Platform, *, api: bool = False) -> Bundle:
+def plan_bundle(
+    root: Path, targets: Sequence[Target], platform: Platform, *, api: bool = False, notifier: bool = False
+) -> Bundle:
     """Lists each function's files and installs their packages.
 
     Any user's mistake fails here, so writing only copies.
     """
     own, project, requirements = _own_code(platform), project_files(root, targets), read_requirements(root)
-    pins = locked_packages(*requirements.extras, *(["console"] if api else []))
+    used = {"console": api, "notify": notifier or any(target.notify for target in targets)}
+    pins = locked_packages(*requirements.extras, *(extra for extra in used if used[extra]))
     locked = install_locked(pins, platform)
     required = install_requirements(requirements.text, root, pins, platform)
     if "scrapeline" in required.packages:
@@ -117,7 +121,7 @@ def plan_bundle(root: Path, targets: Sequence[Target], platform: Platform, *, ap
     room = UNZIPPED_LIMIT - _ROOM_FOR_FOLDERS - size_of(project.all)
     functions = {}
     for name, runs_project in _runs_projects_python(targets).items():
-        if name == API and not api:
+        if (name == API and not api) or (name == NOTIFIER and not notifier):
             continue
         # zoneinfo reads tzdata where the system has no zones.
         first = {
@@ -125,7 +129,12 @@ def plan_bundle(root: Path, targets: Sequence[Target], platform: Platform, *, ap
             "tzdata",
             *(projects_imports if runs_project else ()),
         }
-        packages = _parts(locked, locked.imported_as(imported_through(own.files, first)))
+        imported = imported_through(own.files, first)
+        if name not in ("publisher", NOTIFIER):  # The others import the deliver stage, and send nothing.
+            imported = {
+                each for each in imported if each in first or each.partition(".")[0] not in _FOR_SENDING
+            }
+        packages = _parts(locked, locked.imported_as(imported))
         if not (runs_project and "botocore" in locked.imported_as(projects_imports)):
             packages["botocore"] = _only_services(packages["botocore"], own.services)
         if runs_project:
@@ -145,6 +154,7 @@ def _runs_projects_python(targets: Sequence[Target]) -> dict[str, bool]:
         "parser": bool(parsed),
         "retry": False,  # It hands an unfinished seeding back to the scheduler.
         "publisher": False,
+        NOTIFIER: False,
         API: bool(parsed),  # It parses captures again, to reproduce a record or to try a reparse.
     }
 

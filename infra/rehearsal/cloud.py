@@ -13,6 +13,7 @@ from boto3 import Session
 from werkzeug import Response
 
 from scrapeline.infra.rehearsal.account import answer_for_account
+from scrapeline.infra.rehearsal.alarm_states import AlarmStates
 from scrapeline.infra.rehearsal.assembly import Assembly, name_in
 from scrapeline.infra.rehearsal.calls import Call, Refusal
 from scrapeline.infra.rehearsal.function_process import InvocationError
@@ -78,7 +79,7 @@ class _Gateway:
         self.functions: dict[str, Function] = {}
         self.services: list[Service] = []
         self.lineages = MessageLineages()
-        self._assembly = assembly
+        self._assembly, self._alarms = assembly, AlarmStates(assembly, self.functions)
         self.urls: dict[str, dict[str, str]] = {}
         self.policies = policies_by_access_key(assembly)
 
@@ -88,6 +89,8 @@ class _Gateway:
         self.lineages.note(call)
         if (call.service, call.operation) == ("lambda", "Invoke"):
             return self._invoke(call)
+        if call.operation == "SetAlarmState":
+            return self._alarms.set(call)
         if call.operation == "GetFunctionUrlConfig":
             return Response(json.dumps(self.urls[call.parameters["FunctionName"]]))
         return answer_for_account(call, self._assembly, self.services)

@@ -75,9 +75,8 @@ def role_policy(assembly: Assembly, role_arn: str) -> Policy:
     role = next((role for role in assembly.of_type("AWS::IAM::Role") if role.arn == role_arn), None)
     if role is None:
         return Policy(role_arn, frozenset())
-    attached = [
-        p.properties for p in assembly.of_type("AWS::IAM::Policy") if role.name in p.properties["Roles"]
-    ]
+    policies = (*assembly.of_type("AWS::IAM::Policy"), *assembly.of_type("AWS::IAM::ManagedPolicy"))
+    attached = [each.properties for each in policies if role.name in each.properties.get("Roles", ())]
     return _policy(role_arn, [*role.properties.get("Policies", []), *attached])
 
 

@@ -42,7 +42,8 @@ def create_resources(assembly: Assembly, session: Session, variables: Mapping[st
         s3.put_object(Bucket=location["bucket"], Key=key, Body=_zip(assembly.asset(key)))
 
     names = Names(parameter.name.split("/")[2])
-    for secret in _secret_names(assembly, Project(project)):
+    channel = json.loads(parameter.properties["Value"]).get("notify_secret")
+    for secret in _secret_names(assembly, Project(project)).union(filter(None, [channel])):
         if value := variables.get(variable_of(secret)):
             ssm.put_parameter(Name=names.secret_parameter(secret), Type="SecureString", Value=value)
 
@@ -67,7 +68,10 @@ def _secret_names(assembly: Assembly, project: Project) -> set[str]:
         for container in task.properties["ContainerDefinitions"]
         for secret in container.get("Secrets", ())
     }
-    return of_containers.union(*(project.target(name).secret_names for name in project.names()))
+    targets = [project.target(name) for name in project.names()]
+    return of_containers.union(
+        *({*each.secret_names, *each.destination_secrets.values()} for each in targets)
+    )
 
 
 def _zip(folder: Path) -> bytes:

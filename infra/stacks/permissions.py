@@ -17,13 +17,16 @@ from scrapeline.backends.aws.names import (
 )
 from scrapeline.backends.aws.table import INDEX
 from scrapeline.infra.arns import Arns
+from scrapeline.infra.errors import DeployError
+from scrapeline.pipeline.batches import chunks
 from scrapeline.storage.revisions import DATASETS_PREFIX
 from scrapeline.storage.runs import OPEN_SUBMISSIONS
 from scrapeline.storage.submission_keys import SUBMISSION_KEYS
 from scrapeline.targets import Target
 
-MOST_NAMED_SECRETS = 40
-"""More could outgrow the 10,240 characters that a role's policies may have."""
+MOST_NAMED_SECRETS = 250
+"""More could outgrow a role's own policy and the ten that CDK moves its statements on to."""
+_SECRETS_IN_A_STATEMENT = 10
 
 # What Lambda checks a role for before it creates a mapping.
 _CONSUME = "sqs:ReceiveMessage sqs:DeleteMessage sqs:GetQueueAttributes"
@@ -87,11 +90,15 @@ class Permissions:
     def render_task(self, targets: Sequence[Target]) -> list[Grant]:
         """The render task's permissions: no reading of objects but robots.txt files, and only the secrets of `targets`.
 
-        They are narrow because Chromium has no sandbox on Fargate.
+        They are narrow because Chromium has no sandbox on Fargate. A wildcard would give it the destinations' secrets.
         """
         secrets = sorted({secret for target in targets for secret in target.secret_names})
-        named = secrets if len(secrets) <= MOST_NAMED_SECRETS else ["*"]
-        parameters = [self._arns.parameter(self._names.secret_parameter(secret)) for secret in named]
+        if len(secrets) > MOST_NAMED_SECRETS:
+            raise DeployError(
+                f"The targets that render use {len(secrets)} secrets, and the render task's role can name "
+                f"{MOST_NAMED_SECRETS}. Move some of them to another environment."
+            )
+        parameters = [self._arns.parameter(self._names.secret_parameter(secret)) for secret in secrets]
         tasks = self._arns.of("ecs", f"task/{self._names.render_service}/*")
         return [
             self._read_and_write_rows(),
@@ -102,7 +109,7 @@ class Permissions:
             _see_missing_objects(self._bucket),
             self._invoke("retry"),
             _allow("ecs:GetTaskProtection ecs:UpdateTaskProtection", tasks),
-            *([_allow("ssm:GetParameter", *parameters)] if parameters else []),
+            *(_allow("ssm:GetParameter", *some) for some in chunks(parameters, _SECRETS_IN_A_STATEMENT)),
         ]
 
     def parser(self) -> list[Grant]:
@@ -145,6 +152,9 @@ class Permissions:
             _allow("events:PutEvents", bus),
             self._read_secrets(),
         ]
+
+    def notifier(self, secret: str) -> list[Grant]:
+        return [_allow("ssm:GetParameter", self._arns.parameter(self._names.secret_parameter(secret)))]
 
     def operator(self, assets: str, project: Sequence[str], *, api: bool = False) -> list[Grant]:
         """The permissions for `scrapeline --env`. Only `forget` needs to rewrite and delete objects.

@@ -32,6 +32,7 @@ from scrapeline.infra.stacks.functions import (
 )
 from scrapeline.infra.stacks.log_queries import save_queries
 from scrapeline.infra.stacks.network import existing_network
+from scrapeline.infra.stacks.notifier import NOTIFIER_SPEC, subscribe
 from scrapeline.infra.stacks.permissions import Grant
 from scrapeline.infra.stacks.queues import WorkQueue, dead_letter_queue
 from scrapeline.monitoring.costs import TASK_VCPUS
@@ -100,6 +101,11 @@ class PipelineStack(EnvironmentStack):
             repeated.configure_async_invoke(max_event_age=Duration.minutes(1), retry_attempts=0)
         self._add_schedules(start_run, sweep, failed_starts)
         self.alarms = Alarms(self, environment)
+        if secret := environment.settings.notify_secret:
+            notifier = function(NOTIFIER_SPEC, layers=[], permissions=permissions.notifier(secret))
+            subscribe(self, notifier, self.alarms.topic, names)
+            if network:
+                network.attach(notifier)
         Dashboard(self, environment)
         save_queries(self, environment)
 
@@ -140,6 +146,7 @@ class PipelineStack(EnvironmentStack):
             "schedules_armed": settings.arm_schedules,
             "api": settings.api,
             "submission_fetchers": settings.submission_fetchers or 0,
+            "notify_secret": settings.notify_secret,
             "kms_key": settings.kms_key,
             "tags": settings.tags,
             "needs": {
@@ -207,6 +214,7 @@ def worker_variables(stack: EnvironmentStack, environment: Environment, data: Da
         "SCRAPELINE_SCHEDULES_ARMED": str(settings.arm_schedules).lower(),
         "SCRAPELINE_SUBMISSION_FETCHERS": str(settings.submission_fetchers or 0),
         "POWERTOOLS_METRICS_NAMESPACE": namespace_of(names.env),
+        **({"SCRAPELINE_NOTIFY_SECRET": settings.notify_secret} if settings.notify_secret else {}),
     }
 
 

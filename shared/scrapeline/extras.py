@@ -33,6 +33,10 @@ def require_extra(extra: str, module: str, feature: str) -> None:
         raise MissingExtra(f"{feature} needs an extra. Install it with: {install_command(extra)}")
 
 
+def require_notify() -> None:
+    require_extra("notify", "apprise", "[[notify]]")
+
+
 def install_command(extra: str) -> str:
     """It names the place that this copy came from, since a package index may give that name to another project."""
     requirement = f"scrapeline[{extra}]"

@@ -36,6 +36,7 @@ COMMANDS = {
     "accept_held_run": "publish --accept",
     "roll_back": "rollback",
     "list_deliveries": "deliveries",
+    "test_message": "test-message",
     "retry_deliveries": "deliveries --retry",
     "trace": "dlq show",
     "trace_url": "trace",

@@ -11,8 +11,11 @@ import pytest
 
 from scrapeline.cli.arguments import parse
 from scrapeline.operations.demo import site as demo_site
-from tests.docs.markdown import DOCS, blocks
+from scrapeline.targets.notify import Notify
+from tests.docs.markdown import DOCS, blocks, prose
+from tests.support.chat import chat_url, messages
 from tests.support.nursery import grow, plant
+from tests.support.shelves import shelf
 from tests.support.site import Answer, in_turn
 
 
@@ -179,3 +182,30 @@ def test_the_commands_for_dead_letters_review_and_erasure_clear_a_troubled_run(w
     )
     prices = [record["price"] for record in workspace.records(name="books")]
     assert sorted(prices, key=str) == [4.2, 4.5, None, None]
+
+
+def test_the_notifications_guide_gives_the_messages_that_it_shows(workspace, site, monkeypatch):
+    monkeypatch.setenv("SCRAPELINE_SECRET_TEAM_CHAT", chat_url(site))
+    target, script, held, watch, watched = (
+        text.replace("https://books.example", site.url) for _, text in blocks(DOCS / "notifications.md")
+    )
+
+    def stock(count, cost=lambda code: f"{code + 5}.20"):
+        site.pages["/"] = shelf(range(count), cost, name=lambda code: "Emma" if code == 3 else f"Book {code}")
+
+    examples = re.findall(
+        r"^\|.*\| `+([^|]*[=<][^|]*?) ?`+ \|$",
+        prose(DOCS / "notifications.md").partition("To hear of")[2],
+        re.M,
+    )
+    assert [Notify(url={"secret": "chat"}, when=when).topics for when in examples] == [()] * 3
+    workspace.write("targets/books.toml", f'allow_private = true\nfetch.rate = "unlimited"\n{target}{watch}')
+    stock(20)
+    for words in commands(script):
+        workspace(*words)
+    stock(2)
+    workspace.run(name="books", expect=3)
+    stock(21, lambda code: "7.50" if code == 3 else f"{code + 5}.20")
+    workspace.run(name="books")
+    for shown, sent in zip((held, watched), messages(site)[1:], strict=True):
+        assert re.fullmatch(".+".join(map(re.escape, shown.strip().split("..."))), sent), sent

@@ -1,12 +1,16 @@
 """What the render stack must say, and what its scaling rules then do."""
 
+import json
 import re
+from itertools import product
 
 import boto3
+import pytest
 
 from scrapeline.infra.bundling.image import DOCKERFILE
+from scrapeline.infra.errors import DeployError
 from scrapeline.infra.rehearsal.assembly import Assembly, name_in, queue_url
-from scrapeline.infra.rehearsal.iam import policies_by_access_key
+from scrapeline.infra.rehearsal.iam import policies_by_access_key, role_policy
 from scrapeline.infra.rehearsal.scaling import Scaling
 from scrapeline.infra.stacks.permissions import MOST_NAMED_SECRETS
 from scrapeline.infra.stacks.render_scaling import IDLE_MINUTES, MESSAGES_PER_TASK
@@ -89,11 +93,15 @@ def test_one_message_starts_a_task_a_backlog_more_up_to_the_cap_and_a_lull_none(
     assert [scaling.after_a_period(3) for _ in range(IDLE_MINUTES)] == [3] * (IDLE_MINUTES - 1) + [0]
 
 
-def test_spot_a_remote_browser_a_bare_vpc_a_given_topic_and_more_secrets_than_a_policy_can_name(tmp_path):
-    headers = "\n".join(f'X-{n} = {{ secret = "key-{n}" }}' for n in range(MOST_NAMED_SECRETS + 1))
+def test_spot_a_remote_browser_a_bare_vpc_a_given_topic_and_more_secrets_than_one_policy_can_name(tmp_path):
+    keys = [f"key-{n:096}" for n in range(MOST_NAMED_SECRETS)]
+    headers = "\n".join(f'X-{n} = {{ secret = "{key}" }}' for n, key in enumerate(keys))
+    destinations = (
+        'webhook = { url.secret = "hook-url", signing_key.secret = "hook-key" }\nnotify.url.secret = "chat"\n'
+    )
     files = {
-        "targets/a.toml": target(f"[fetch.headers]\n{headers}") + 'render = "auto"',
-        "environments.toml": '[dev]\nrender_spot = true\nrender_cdp_secret = "vendor"\n'
+        "targets/a.toml": target(f"{destinations}[fetch.headers]\n{headers}") + 'render = "auto"',
+        "environments.toml": '[dev]\nrender_spot = true\nrender_cdp_secret = "vendor"\nnotify_secret = "ops"\n'
         f'vpc = "vpc-0a1b2c3d"\nsubnets = ["subnet-0a1b2c3d"]\nalarm_topic = "{TOPIC}"',
     }
     dev = Assembly(synthesize_templates(write(tmp_path / "project", files), tmp_path / "cdk.out"))
@@ -102,7 +110,20 @@ def test_spot_a_remote_browser_a_bare_vpc_a_given_topic_and_more_secrets_than_a_
         {"Name": "SCRAPELINE_BROWSER_CDP", "ValueFrom": SECRETS.format("dev", "vendor")}
     ]
     role = policies_by_access_key(dev)["scrapeline-dev-renderer"]
-    assert [to for action, to in role.grants if "ssm:" in action] == [SECRETS.format("dev", "*")]
+    assert {to for action, to in role.grants if "ssm:" in action} == {
+        SECRETS.format("dev", key) for key in keys
+    }
+    task = only(dev, "AWS::ECS::TaskDefinition")
+    for policy in (role, role_policy(dev, task["ExecutionRoleArn"])):
+        for name, action in product(
+            ("hook-url", "hook-key", "chat", "ops"), ("GetParameter", "GetParameters")
+        ):
+            assert not policy.allows(f"ssm:{action}", SECRETS.format("dev", name))
+    for type, limit in (("AWS::IAM::Policy", 10_240), ("AWS::IAM::ManagedPolicy", 6144)):
+        policies = [each.properties["PolicyDocument"] for each in dev.of_type(type) if "render" in each.stack]
+        assert (
+            len(policies) <= 10 and max(len(json.dumps(each).replace(" ", "")) for each in policies) <= limit
+        )
 
     groups = [group.properties for group in dev.of_type("AWS::EC2::SecurityGroup")]
     assert [(group["VpcId"], "SecurityGroupIngress" in group) for group in groups] == [
@@ -113,3 +134,26 @@ def test_spot_a_remote_browser_a_bare_vpc_a_given_topic_and_more_secrets_than_a_
     ]
     assert {(*alarm["AlarmActions"], *alarm["OKActions"]) for alarm in alarms} == {(TOPIC, TOPIC)}
     assert dev.of_type("AWS::SNS::Topic") == []
+    assert (
+        only(dev, "AWS::SNS::Subscription")["TopicArn"]
+        == only(dev, "AWS::Lambda::Permission")["SourceArn"]
+        == TOPIC
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "other", "named"),
+    [
+        ('notify_secret = "key"', "", "notify_secret"),
+        ("", 'notify.url.secret = "key"', "notify.0..url in targets/b.toml"),
+        ('render_cdp_secret = "own"', 'notify.url.secret = "own"', "render_cdp_secret"),
+    ],
+)
+def test_a_destinations_secret_that_would_reach_the_task_is_refused(tmp_path, settings, other, named):
+    files = {
+        "targets/a.toml": target('secrets = ["key"]') + 'render = "auto"',
+        "targets/b.toml": target(other),
+        "environments.toml": f"[dev]\n{settings}",
+    }
+    with pytest.raises(DeployError, match=named):
+        synthesize_templates(write(tmp_path / "project", files), tmp_path / "cdk.out")

@@ -225,7 +225,13 @@ class Invariants:
             all(new.before == old.revision for old, new in pairwise(moves)), "the pointer skipped a dataset"
         )
         announced = {json.loads(detail)["data"]["id"] for detail in self._store.announced}
-        self._require(announced == {event.id for event in events}, "an event was lost")
+        on_the_bus = {event.id for event in events if event.kind.is_of_a_dataset or event.kind == "paused"}
+        called = [event.run for event in events if event.attention]
+        self._require(len(called) == len(set(called)), "a run called for attention twice")
+        self._require(
+            {e.run for e in events if e.kind == "held"} <= set(called), "a held run was not told of"
+        )
+        self._require(announced == on_the_bus, "an event was lost")
 
     def _check_manners(self):
         log = self._shop.log

@@ -1,16 +1,17 @@
-"""`publish`, `rollback` and `deliveries`."""
+"""`publish`, `rollback`, `deliveries` and `test-message`."""
 
 import argparse
 
-from scrapeline.cli import OK
+from scrapeline.cli import NEEDS_ATTENTION, OK
 from scrapeline.cli.ledger import report
 from scrapeline.cli.output import command, count, note, say, say_json
 from scrapeline.cli.runs import follow, stoppable_workspace
 from scrapeline.datasets.rows import iso
 from scrapeline.operations import datasets
+from scrapeline.operations.messages import send_test_message
 from scrapeline.operations.runs import outcome_of
 from scrapeline.operations.text import one_line
-from scrapeline.operations.views import delivery_view, event_view
+from scrapeline.operations.views import channel_view, delivery_view, event_view
 from scrapeline.operations.workspace import open_workspace
 from scrapeline.runs.events import Event
 
@@ -69,9 +70,19 @@ def deliveries(args: argparse.Namespace) -> int:
         else:
             due = iso(delivery.due) if delivery.due else None
             tries = f"{count(delivery.attempts, 'attempt')}, {f'next at {due}' if due else 'given up'}"
-            say(
-                f"{delivery.id}  {delivery.type}  {delivery.channel}  {tries}  {one_line(delivery.error)}".rstrip()
-            )
+            to = f"{delivery.channel} {delivery.destination}"
+            say(f"{delivery.id}  {delivery.type}  {to}  {tries}  {one_line(delivery.error)}".rstrip())
     if not (waiting or args.json):
         say("Every event has been delivered.")
     return OK
+
+
+def test_message(args: argparse.Namespace) -> int:
+    with open_workspace(args.project, args.env) as workspace:
+        tested = send_test_message(workspace, args.target, by=workspace.default_actor())
+    for channel in tested:
+        if args.json:
+            say_json(channel_view(channel))
+        else:
+            say(f"{channel.secret}: {one_line(channel.error or 'sent')}")
+    return NEEDS_ATTENTION if any(channel.error for channel in tested) else OK

@@ -11,13 +11,16 @@ from scrapeline.extract import json_text
 from scrapeline.operations import datasets
 from scrapeline.operations.datasets import Export, Format, History
 from scrapeline.operations.forget import forget
+from scrapeline.operations.messages import send_test_message
 from scrapeline.operations.views import (
     ChangeView,
+    ChannelView,
     DatasetView,
     DeliveryView,
     ErasureView,
     EventView,
     RecordView,
+    channel_view,
     dataset_views,
     delivery_view,
     erasure_view,
@@ -104,6 +107,11 @@ class DatasetMethods(Methods):
         if retry:
             datasets.retry_deliveries(self._workspace, target, by=self._by)
         return list(map(delivery_view, datasets.deliveries(self._workspace, target)))
+
+    @public
+    def test_message(self, target: Name) -> list[ChannelView]:
+        """Sends a test message to each of the target's channels, and says which it reached."""
+        return list(map(channel_view, send_test_message(self._workspace, target, by=self._by)))
 
     @public
     def forget(self, id: Name, *, reason: Text = "", dry_run: bool = False) -> ErasureView:

@@ -53,7 +53,7 @@ def post(url: str, keys: str, id: str, body: bytes, guard: AddressGuard, clock: 
     except (TimeoutError, requests.Timeout):
         raise Undelivered(f"No whole answer within {TIMEOUT:g} s.") from None
     except (OSError, ValueError) as error:
-        raise Undelivered(f"No whole answer: {_first_cause(error)}") from None
+        raise Undelivered(f"No whole answer: {first_cause(error)}") from None
     if not 200 <= status < 300:
         raise Undelivered(f"The receiver answered HTTP {status}.")
 
@@ -104,7 +104,7 @@ def _tls() -> ssl.SSLContext:
     return context
 
 
-def _first_cause(error: BaseException) -> BaseException:
+def first_cause(error: BaseException) -> BaseException:
     """The errors that requests wraps around it quote the URL's path, which may hold a token."""
     while cause := error.__cause__ or error.__context__:
         error = cause

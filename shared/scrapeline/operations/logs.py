@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 FOLLOW_EVERY = 3.0
 _LONGEST_LAG = 60.0
 """A line may arrive this long after its time, so each look goes back over the one before."""
+_TROUBLE = (EventKind.HELD, EventKind.PAUSED, EventKind.ATTENTION, EventKind.LATE)
 _TIME = attrgetter("at")
 
 
@@ -132,7 +133,7 @@ class _Stored:
                 if run.is_open or (run.ended_at or run.opened_at) >= since:
                     yield from self._of_run(run, since)
             for event in events_of(pipeline, name):
-                level = WARNING if event.kind in (EventKind.HELD, EventKind.PAUSED) else INFO
+                level = WARNING if event.kind in _TROUBLE else INFO
                 fields = _given(target=name, run=event.run, revision=event.revision, reason=event.reason)
                 yield LogLine(event.at, event.id, "event", level, event.kind, fields | _given(by=event.by))
 

@@ -1,13 +1,17 @@
 """The checks that a target must pass before it runs. `check` and `doctor` make them too."""
 
 from collections import deque
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from functools import partial
 
+from scrapeline.errors import InputError
+from scrapeline.extras import MissingExtra, require_notify
 from scrapeline.fetch.redaction import warn_if_short
 from scrapeline.ports import MissingSecret, Secrets
 from scrapeline.renderer.settings import RendererSettings
 from scrapeline.sandbox import LoadCode, Sandbox, Unparsed
+from scrapeline.stages.deliver import ChatService, url_of
 from scrapeline.targets import Project, Target, TargetError
 from scrapeline.targets.url_list import read_urls
 
@@ -34,10 +38,42 @@ def check_browser(target: Target) -> None:
         settings.check_installed()
 
 
+def check_extras(target: Target) -> None:
+    """For a target whose events are delivered from this machine."""
+    if target.notify:
+        require_notify()
+
+
+def missing_extras(target: Target) -> Iterator[str]:
+    try:
+        check_extras(target)
+    except MissingExtra as error:
+        yield str(error)
+
+
 def unfit_secrets(target: Target, secrets: Secrets) -> Iterator[str]:
-    signing_key = target.webhook and target.webhook.signing_key.secret
-    for name in sorted(target.secret_names | ({signing_key} if signing_key else set())):
+    for name in sorted(target.secret_names):
         try:
             yield from warn_if_short(name, secrets.get(name))
         except MissingSecret as error:
-            yield f"webhook.signing_key: no event can be sent. {error}" if name == signing_key else str(error)
+            yield str(error)
+    for hook in target.webhook:
+        yield from _unfit(
+            "webhook.signing_key: no event can be sent.", partial(secrets.get, hook.signing_key.secret)
+        )
+        yield from _unfit("webhook.url: no event can be sent.", partial(url_of, hook, secrets))
+    for secret in dict.fromkeys(entry.url.secret for entry in target.notify):
+        yield from unfit_channel("notify.url", secret, secrets)
+
+
+def unfit_channel(key: str, secret: str, secrets: Secrets) -> Iterator[str]:
+    """It sends nothing. Without Apprise on this machine, it only sees that the secret is set."""
+    return _unfit(f"{key}: no message can be sent.", partial(ChatService, secrets, secret))
+
+
+def _unfit(consequence: str, read: Callable[[], object]) -> Iterator[str]:
+    try:
+        with suppress(MissingExtra):
+            read()
+    except InputError as error:
+        yield f"{consequence} {error}"

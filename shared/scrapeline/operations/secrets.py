@@ -35,7 +35,7 @@ def set_secret(env: str | None, name: str, read_value: Callable[[], str]) -> lis
         if re.search(r"\{\{.*\}\}", value):
             raise UsageError("Parameter Store takes no value with {{...}} in it. Have another one issued.")
         deployment.set_secret(name, value)
-        used = _names_in(deployment.project)
+        used = [*_names_in(deployment.project), *filter(None, [deployment.resources.notify_secret])]
     warnings = list(warn_if_short(name, value))
     if size > _LARGEST_FREE:
         warnings.append(f"over {_LARGEST_FREE:,} bytes it is an advanced parameter, which AWS bills monthly")
@@ -47,5 +47,6 @@ def set_secret(env: str | None, name: str, read_value: Callable[[], str]) -> lis
 
 def _names_in(project: Project) -> list[str]:
     targets = [project.target(name) for name in project.names()]
-    signing_keys = (target.webhook.signing_key.secret for target in targets if target.webhook)
-    return sorted({*signing_keys, *(name for target in targets for name in target.secret_names)})
+    return sorted(
+        {name for each in targets for name in (*each.secret_names, *each.destination_secrets.values())}
+    )

@@ -194,6 +194,10 @@ class Backend:
     secrets: Secrets
     bus: Bus | None = None
     """Where other services hear of events. One machine has none."""
+    env: str | None = None
+    """The deployed environment, which messages name in the commands that they suggest."""
+    notify_secret: str | None = None
+    """The secret of the channel that hears of all its targets."""
 
 
 class Clock:

@@ -13,6 +13,27 @@ class EventKind(StrEnum):
     REPAIRED = "repaired"
     HELD = "held"
     PAUSED = "paused"
+    ATTENTION = "needs_attention"
+    LATE = "late"
+    RECOVERED = "recovered"
+
+    @property
+    def is_of_a_dataset(self) -> bool:
+        return self not in (EventKind.PAUSED, EventKind.ATTENTION, EventKind.LATE, EventKind.RECOVERED)
+
+
+@dataclass(kw_only=True)
+class Attention:
+    """How a run ended that someone should look at."""
+
+    ending: str
+    jobs: int
+    records: int
+    dead_letters: int
+    quarantined: int
+    reasons: list[str]
+    commands: list[str]
+    """What to type next, after `scrapeline`."""
 
 
 @dataclass(kw_only=True)
@@ -36,3 +57,4 @@ class Event:
     changes: dict[str, int] = field(default_factory=dict)
     by: str = ""
     reason: str = ""
+    attention: Attention | None = None

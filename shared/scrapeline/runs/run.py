@@ -134,6 +134,8 @@ class Run:
     draft: str = ""
     """The key of its publication so far. Each step names the one before, which shuts out a stalled publisher."""
     publication: Publication | None = None
+    is_reported: bool = False
+    """Whether an event has said that it needs attention."""
     counts: dict[str, int] = field(default_factory=dict)
     """A copy of its tally's counts, made when it moves to the history."""
 

@@ -35,6 +35,8 @@ class TargetState:
     """When the pointer last moved to a newer full run."""
     expected_since: float = 0.0
     """When its schedule was first seen, if that was before it had any data."""
+    late_since: float | None = None
+    """When the data was due that `serve` has reported as late."""
     held: Held | None = None
     outbox: list[Event] = field(default_factory=list)
     """An event is stored by the same write as the change that it reports, so a crash cannot lose it."""

@@ -4,13 +4,17 @@ import gzip
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import dropwhile
+from operator import attrgetter
 from typing import TypeVar, cast
 
 from isal import igzip, isal_zlib
 
+from scrapeline.datasets.changes import change_of, id_of_change
 from scrapeline.datasets.gate.findings import Finding
 from scrapeline.datasets.known import ENTRY_BYTES, REQUEST_BYTES, KnownIndex, packed_request
 from scrapeline.datasets.manifest import Manifest, Notes, Part
+from scrapeline.datasets.pairing import paired
 from scrapeline.datasets.rows import Row
 from scrapeline.jobs import stored
 from scrapeline.jobs.ids import new_token
@@ -21,6 +25,7 @@ DATASETS_PREFIX = "datasets/"
 RECORDS, CHANGES = "records", "changes"
 CURRENT = "current"
 _GZIP_LEVEL = 2
+_ID = attrgetter("id")
 
 T = TypeVar("T")
 
@@ -97,6 +102,22 @@ class Revisions:
                 yield from (
                     row for row in map(Row.from_line, self.lines(revision, RECORDS, part)) if row.id > after
                 )
+
+    def changes(self, first: str, last: str, *, after: str = "") -> Iterator[str]:
+        """From one revision to another, as JSON lines in order of id. An empty name stands for no dataset."""
+        new = self.manifest(last) if last else None
+        if new and new.base == first:
+            lines = (
+                line for part in new.parts if part.last > after for line in self.lines(last, CHANGES, part)
+            )
+            return dropwhile(lambda line: id_of_change(line) <= after, lines)
+        return self._compared(self.manifest(first) if first else None, new, after)
+
+    def _compared(self, first: Manifest | None, last: Manifest | None, after: str) -> Iterator[str]:
+        old, new = (self.rows(side.revision, after=after) if side else () for side in (first, last))
+        if judged_by := last or first:
+            changes = (change_of(*pair, first, judged_by) for pair in paired(old, new, _ID, _ID))
+            yield from (change.line for change in changes if change)
 
     def row(self, revision: str, record: str) -> Row | None:
         part = self.manifest(revision).part_with(record)

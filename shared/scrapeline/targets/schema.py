@@ -15,10 +15,11 @@ from pydantic.fields import FieldInfo
 
 from scrapeline.targets.fetch import ProxyGroup
 from scrapeline.targets.keys import Key, keys_of, validator_name
+from scrapeline.targets.notify import Webhook
 from scrapeline.targets.pages import Selector
 from scrapeline.targets.secrets import Secret
 from scrapeline.targets.start import Start
-from scrapeline.targets.stewardship import Retention, Webhook
+from scrapeline.targets.stewardship import Retention
 from scrapeline.targets.target import Target
 from scrapeline.targets.units import BYTES, SECONDS
 
@@ -175,7 +176,9 @@ class _Builder:
                 return _either({"type": "string"}, self._model(Secret))
             case "_form_values":
                 return _one_or_list(_either({"type": ["string", "number", "boolean"]}, self._model(Secret)))
-            case "_proxy_url":
+            case "_secret_url":
+                return self._model(Secret)
+            case "_proxy_url" | "_url_or_secret":
                 return _either(_URL, self._model(Secret))
             case "_as_proxy_group":
                 return _either(_one_or_list(_either(_URL, self._model(Secret))), self._model(ProxyGroup))

@@ -1,14 +1,11 @@
-"""The `[about]`, `[retention]` and `[webhook]` tables: who answers for a target, and what becomes of its data."""
+"""The `[about]` and `[retention]` tables: who answers for a target, and what becomes of its data."""
 
 from datetime import date
 from typing import Annotated, Any, Literal
 
-import pydantic
 from pydantic import AfterValidator, model_validator
 
-from scrapeline.targets.base import Many, Model, Text
-from scrapeline.targets.secrets import Secret
-from scrapeline.targets.start import check_url
+from scrapeline.targets.base import Model, Text
 from scrapeline.targets.units import DAY, Duration, parse_duration
 
 # A dead letter waits for up to 14 days, and replaying it may need its row and its capture.
@@ -61,20 +58,3 @@ class Retention(Model):
             return data
         _check_outlives_dead_letters(parse_duration(data))  # Here, so that a mistake is reported once.
         return {"captures": data, "jobs": data}
-
-
-class Webhook(Model):
-    url: Annotated[str, AfterValidator(check_url)]
-    """Where [events](datasets.md#events) are sent."""
-    signing_key: Secret
-    """The secret that signs them."""
-    events: Annotated[
-        Many[Literal["published", "held", "paused", "submission.finished"]], pydantic.Field(min_length=1)
-    ] = (
-        "published",
-        "held",
-        "paused",
-    )
-    """Which events are sent. [`"submission.finished"`](submissions.md#hearing-of-its-end) must be asked for."""
-    allow_private: bool | None = None
-    """Permits a loopback or private `url`. Default: the target's."""

@@ -14,17 +14,18 @@ from pydantic import AfterValidator, model_validator
 
 from scrapeline.targets.base import Many, Model, Name, Text
 from scrapeline.targets.code import Code
-from scrapeline.targets.errors import nearest
+from scrapeline.targets.errors import nearest, suggest
 from scrapeline.targets.fetch import FetchSettings
 from scrapeline.targets.gate import GateSettings
 from scrapeline.targets.locales import LocaleName
+from scrapeline.targets.notify import Notify, Webhook
 from scrapeline.targets.pages import HtmlTree, PageType
 from scrapeline.targets.requests import pairs_of
 from scrapeline.targets.retry import RetrySettings
-from scrapeline.targets.secrets import Secret, SecretName, secrets_in
+from scrapeline.targets.secrets import Secret, SecretName, secrets_in, variable_of
 from scrapeline.targets.session import SessionSettings
 from scrapeline.targets.start import Start, check_host, host_of
-from scrapeline.targets.stewardship import About, Retention, Webhook
+from scrapeline.targets.stewardship import About, Retention
 from scrapeline.targets.units import Dollars, Duration, Size
 
 _NOT_EMPTY = pydantic.Field(min_length=1)
@@ -114,8 +115,10 @@ class Target(Model):
     """[Where a run stops](#limits)."""
     gate: GateSettings = pydantic.Field(default_factory=GateSettings)
     """[How far a run may differ](#gate) from the published ones before it is held."""
-    webhook: Webhook | None = None
-    """[Whom to tell](#webhook) of a publication, a hold or a pause."""
+    webhook: Many[Webhook] = ()
+    """[The programs to tell](#webhook) of a publication, a hold or a pause: one table, or several."""
+    notify: Many[Notify] = ()
+    """[The chat channels and mailboxes to tell](#notify) of trouble, and of changes that they watch for."""
     retention: Retention = pydantic.Field(default_factory=Retention)
     """[How long things are kept](#retention): one duration for captures and jobs, or a table."""
     about: About = pydantic.Field(default_factory=About)
@@ -152,6 +155,32 @@ class Target(Model):
                         f"pages.{name}.stop_at_known: older records would not be reached, and so be removed; "
                         f'set remove = "never" under [pages.{other}]'
                     )
+        return self
+
+    @model_validator(mode="after")
+    def _check_destinations(self) -> Self:
+        for number, hook in enumerate(self.webhook):
+            if any(other.url == hook.url for other in self.webhook[:number]):
+                raise ValueError(f"webhook[{number}].url: is there twice; keep one, with the events of both")
+        for_requests = set(map(variable_of, self.secret_names))
+        for place, secret in self.destination_secrets.items():
+            if variable_of(secret) in for_requests:
+                raise ValueError(
+                    f'{place}: the secret "{secret}" is also used for requests, so the browser\'s task could '
+                    "read it; give each purpose a secret of its own"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _check_watched_fields(self) -> Self:
+        if any(page.parser or page.model for page in self.pages.values()):
+            return self
+        known = {name: None for page in self.pages.values() for name in page.fields}
+        for number, entry in enumerate(self.notify):
+            for name in (name for name in entry.watched_fields if name not in known):
+                raise ValueError(
+                    f'notify[{number}].when: no page type has a field "{name}"; {suggest(name, known)}'
+                )
         return self
 
     def has_page(self, page: str) -> bool:
@@ -231,6 +260,16 @@ class Target(Model):
             if request and (payload := request.payload()):
                 names |= payload.secret_names
         return frozenset({*names, *self.secrets})
+
+    @cached_property
+    def destination_secrets(self) -> dict[str, str]:
+        """The names of the secrets that only the deliver stage may read, by the key that gives each."""
+        values = {f"notify[{n}].url": entry.url for n, entry in enumerate(self.notify)}
+        for n, hook in enumerate(self.webhook):
+            values[f"webhook[{n}].signing_key"] = hook.signing_key
+            if isinstance(hook.url, Secret):
+                values[f"webhook[{n}].url"] = hook.url
+        return {place: value.secret for place, value in values.items()}
 
     def in_hours(self, at: float) -> bool:
         """Whether the target may be crawled at this time, given in epoch seconds."""

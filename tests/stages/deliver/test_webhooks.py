@@ -1,7 +1,7 @@
 """Telling consumers."""
 
 import json
-import math
+import threading
 import time
 
 import pytest
@@ -9,10 +9,10 @@ from standardwebhooks import Webhook
 
 from scrapeline.jobs.message import Queue
 from scrapeline.pipeline.deadline import Deadline
-from scrapeline.stages.deliver import deliveries, lines
+from scrapeline.stages.deliver import deliveries, lines, relay
 from scrapeline.stages.publish.pending import publish_and_deliver
 from tests.support.shelves import ROWS, shelf, stock
-from tests.support.site import Answer, in_turn
+from tests.support.site import Answer, Raw, eventually, in_turn
 
 KEY = "whsec_b3BlbiBzZXNhbWUsIG9wZW4gc2VzYW1lIQ=="
 HOOKED = ROWS + '[webhook]\nurl = "{site}/hook"\nsigning_key = { secret = "hook" }\n'
@@ -21,7 +21,6 @@ HOOKED = ROWS + '[webhook]\nurl = "{site}/hook"\nsigning_key = { secret = "hook"
 @pytest.fixture(autouse=True)
 def receiver(site, monkeypatch):
     monkeypatch.setenv("SCRAPELINE_SECRET_HOOK", KEY)
-    monkeypatch.setattr(lines, "_WAITED_OUT", -math.inf)
     site.pages["/hook"] = Answer("Thank you. " * 1000)
 
 
@@ -108,3 +107,86 @@ def test_what_waits_follows_an_edited_url_and_goes_with_a_removed_one(workspace,
     workspace.target(pages=HOOKED)
     assert workspace("deliveries", "plants", "--retry", "--json").rows == []
     assert len(calls(site)) == 1
+
+
+def hooks(*paths, events='["published", "held", "paused"]'):
+    entry = '[[webhook]]\nurl = "{site}PATH"\nsigning_key = { secret = "hook" }\nevents = ' + events + "\n"
+    return ROWS + "".join(entry.replace("PATH", path) for path in paths)
+
+
+@pytest.mark.parametrize(
+    ("edited", "sent_to"),
+    [
+        (["/hook", "/down"], ["/down"]),
+        (["/hook", "/new"], ["/new"]),
+        (["/new", "/down", "/hook"], ["/down"]),
+        (["/hook"], []),
+        (["/new"], []),
+    ],
+)
+def test_a_waiting_event_never_goes_to_another_receiver(workspace, site, edited, sent_to):
+    workspace.target(pages=hooks("/down", "/hook"))
+    stock(workspace, [0])
+    site.pages |= {"/down": "ok", "/new": "ok"}
+    site.log.clear()
+    workspace.target(pages=hooks(*edited))
+    assert (workspace("deliveries", "plants", "--retry", "--json").rows, site.paths) == ([], sent_to)
+
+
+def test_a_receiver_that_hangs_holds_up_no_other_nor_its_later_events(local_rig, site, monkeypatch):
+    rig, answer = local_rig, threading.Event()
+    monkeypatch.setattr(lines, "_LOOK_EVERY", 0.02)
+    site.pages |= {"/": shelf([0]), "/slow": lambda seen: answer.wait(10) and "ok"}
+    rig.target(pages=hooks("/slow", "/hook"))
+    rig.start()
+    rig.finish()
+    sending = threading.Thread(target=publish_and_deliver, args=(rig.worker(), "plants", Deadline()))
+    sending.start()
+    eventually(lambda: calls(site) and site.visits("/slow"))
+    rig.worker().states.pause("plants", "For now.")
+    relay(rig.worker(), rig.worker().target("plants"))
+    eventually(lambda: len(calls(site)) == 2)
+    assert site.visits("/slow") == 1
+    answer.set()
+    sending.join()
+    assert (site.visits("/slow"), rig.state().deliver_at) == (2, None)
+
+
+def test_a_url_that_is_a_secret_shows_nowhere_and_is_still_guarded(workspace, site, monkeypatch):
+    def errors(url, more=""):
+        monkeypatch.setenv("SCRAPELINE_SECRET_URL", url)
+        workspace.target(pages=HOOKED.replace('"{site}/hook"', '{ secret = "url" }') + more)
+        said = workspace("deliveries", "plants", "--retry", "--json").out + workspace("check").said
+        assert "s3cr3t" not in said and "127.0.0.1" not in said
+        return said
+
+    site.pages["/s3cr3t"] = Raw(b"POST /s3cr3t HTTP/1.1\r\n\r\n")
+    assert "'url' is not set" in errors("")
+    workspace("pause", "plants")
+    assert "must hold one http or https URL" in errors("s3cr3t")
+    assert "private" in errors(f"{site.url}/s3cr3t", "allow_private = false")
+    assert "No whole answer" in errors(f"{site.url}/s3cr3t")
+    errors(f"{site.url}/hook")
+    assert len(calls(site)) == 1
+
+
+def test_a_run_with_records_in_quarantine_is_an_event_for_those_who_ask(workspace, site):
+    site.pages |= {"/": shelf(range(40), cost=lambda code: "5.20" if code else "5 or 6"), "/ask": "ok"}
+    workspace.target(pages=hooks("/hook") + hooks("/ask", events='"attention"').removeprefix(ROWS))
+    workspace.run(expect=3)
+    (asked,) = (json.loads(seen.body) for seen in site.log if seen.path == "/ask")
+    assert (asked["type"], asked["data"]["quarantined"], asked["data"]["dead_letters"]) == (
+        "run.attention",
+        1,
+        0,
+    )
+    assert [json.loads(seen.body)["type"] for seen in calls(site)] == ["dataset.published"]
+
+
+def test_a_delivery_that_the_first_release_stored_is_sent(local_rig, site):
+    local_rig.target(pages=hooks("/hook", "/other"))
+    stored = '1:{"channel":"webhook","id":"evt_1","type":"target.paused","body":"{}","since":1.0,"due":null}'
+    local_rig.backend.documents.write("deliveries#plants", "0000000001 webhook", stored, replaces=None)
+    deliveries.revive(local_rig.worker(), "plants")
+    publish_and_deliver(local_rig.worker(), "plants", Deadline())
+    assert [(seen.path, seen.headers["webhook-id"]) for seen in site.log] == [("/hook", "evt_1")]

@@ -12,7 +12,15 @@ from scrapeline.api.paging import Listing, Paging
 from scrapeline.api.routing import Routes
 from scrapeline.operations import datasets
 from scrapeline.operations.errors import Conflict
-from scrapeline.operations.views import DeliveryView, EventView, delivery_view, event_view
+from scrapeline.operations.messages import send_test_message
+from scrapeline.operations.views import (
+    ChannelView,
+    DeliveryView,
+    EventView,
+    channel_view,
+    delivery_view,
+    event_view,
+)
 
 routes = Routes()
 
@@ -26,6 +34,10 @@ class RetryAnswer(TypedDict):
     """How many events have still not arrived. On AWS they are sent in the background."""
 
     undelivered: int
+
+
+class ChannelsAnswer(TypedDict):
+    channels: list[ChannelView]
 
 
 @routes.post("/targets/{target}/publish", **may_start_work(WorkAnswer))
@@ -71,3 +83,9 @@ def retry_deliveries(call: ApiCall, target: TargetName) -> RetryAnswer:
     """Send those events now, also the ones that were given up"""
     datasets.retry_deliveries(call.workspace, target, by=call.by)
     return {"undelivered": len(datasets.deliveries(call.workspace, target))}
+
+
+@routes.post("/targets/{target}/test-message")
+def test_message(call: ApiCall, target: TargetName) -> ChannelsAnswer:
+    """Send a test message to each channel"""
+    return {"channels": list(map(channel_view, send_test_message(call.workspace, target, by=call.by)))}

@@ -8,6 +8,7 @@ RECORDS_PREFIX = "records/"
 FUNCTION_NAMES = ("scheduler", "fetcher", "parser", "retry", "publisher")
 API, SUBMIT_API = API_NAMES = ("api", "submit-api")
 """Apart from the others, since whoever may invoke these directly can act in any name."""
+NOTIFIER = "notifier"
 RENDER = "render"
 PROJECT_FOLDER = "project"
 """Holds the project's files in a layer, and in the renderer's image."""

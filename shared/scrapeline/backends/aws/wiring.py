@@ -34,6 +34,7 @@ class Resources:
     schedules_armed: bool = True
     submission_fetchers: int = 0
     """0 if submissions have none of their own."""
+    notify_secret: str | None = None
 
     @property
     def default_retention(self) -> float:
@@ -59,6 +60,8 @@ class AwsStore:
             documents=DynamoDocuments(table),
             secrets=ParameterSecrets(clients, names),
             bus=EventBridgeBus(clients, names),
+            env=resources.env,
+            notify_secret=resources.notify_secret,
         )
 
     def charge(self, run: str) -> None:

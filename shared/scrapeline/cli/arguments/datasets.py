@@ -89,6 +89,15 @@ def define(add: AddParser) -> None:
         "--retry", action="store_true", help="send them now, also those that were given up"
     )
     json_flag(deliveries)
+    json_flag(
+        on_target(
+            add,
+            "test-message",
+            "publishing:test_message",
+            "send a test message to each channel",
+            "test-message books",
+        )
+    )
     _define_mending(add)
 
 

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from scrapeline.operations.authoring.fixture_files import FOLDER, targets_with_fixtures
 from scrapeline.operations.authoring.fixtures import FixtureResult, replay
-from scrapeline.operations.preflight import check_code, check_url_lists, unfit_secrets
+from scrapeline.operations.preflight import check_code, check_url_lists, missing_extras, unfit_secrets
 from scrapeline.ports import Secrets
 from scrapeline.targets import Project, Target, TargetError
 from scrapeline.targets.prices import load_prices
@@ -48,7 +48,12 @@ def check(
             yield CheckResult(name, error.problems, [])
         else:
             # Only a warning, since targets are also checked where no secret is set, as in CI.
-            warnings = [*unfit_secrets(target, secrets), *_keyless_parsers(target), *_overdue(target)]
+            warnings = [
+                *unfit_secrets(target, secrets),
+                *missing_extras(target),
+                *_keyless_parsers(target),
+                *_overdue(target),
+            ]
             yield CheckResult(name, [], warnings, list(replay(fixtures_in, target)))
 
 

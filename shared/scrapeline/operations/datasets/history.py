@@ -3,32 +3,24 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, time, tzinfo
-from itertools import dropwhile
 from operator import attrgetter
 from zoneinfo import ZoneInfo
 
-from scrapeline.datasets.changes import change_of, id_of_change
 from scrapeline.datasets.diff import read_date
-from scrapeline.datasets.manifest import Manifest
-from scrapeline.datasets.pairing import paired
 from scrapeline.operations.errors import Unavailable, UsageError
 from scrapeline.operations.workspace import Workspace
 from scrapeline.runs.events import Event, EventKind
 from scrapeline.runs.ids import stamp_of
 from scrapeline.stages.deliver import events_of
-from scrapeline.storage.revisions import CHANGES, Revisions
+from scrapeline.storage.revisions import Revisions
 from scrapeline.targets import TargetError
-
-_ID = attrgetter("id")
 
 
 class History:
     def __init__(self, workspace: Workspace, name: str) -> None:
         self._workspace, self._name = workspace, workspace.known(name)
         self.revisions = Revisions(workspace.pipeline.backend.blobs, name)
-        self.events = [
-            event for event in events_of(workspace.pipeline, name) if event.kind is not EventKind.PAUSED
-        ]
+        self.events = [event for event in events_of(workspace.pipeline, name) if event.kind.is_of_a_dataset]
         self._moves = [event for event in self.events if event.is_current]
 
     @property
@@ -110,21 +102,9 @@ class History:
 
     def changes_between(self, first: str, last: str, *, after: str = "") -> Iterator[str]:
         """In order of their records' ids, from the first id beyond `after`."""
-        new = self._manifest(last)
-        if new and new.base == first:
-            parts = (part for part in new.parts if part.last > after)
-            lines = (line for part in parts for line in self.revisions.lines(last, CHANGES, part))
-            return dropwhile(lambda line: id_of_change(line) <= after, lines)
-        return self._compared(self._manifest(self._kept(first)), new, after)
-
-    def _compared(self, first: Manifest | None, last: Manifest | None, after: str) -> Iterator[str]:
-        old, new = (self.revisions.rows(side.revision, after=after) if side else () for side in (first, last))
-        if judged_by := last or first:
-            changes = (change_of(*pair, first, judged_by) for pair in paired(old, new, _ID, _ID))
-            yield from (change.line for change in changes if change)
-
-    def _manifest(self, revision: str) -> Manifest | None:
-        return self.revisions.manifest(revision) if revision else None
+        if not (last and self.revisions.manifest(last).base == first):
+            self._kept(first)
+        return self.revisions.changes(first, last, after=after)
 
     def _repaired(self, revision: str) -> str:
         for event in self.events:

@@ -12,7 +12,7 @@ from scrapeline.operations.errors import for_the_operator
 from scrapeline.operations.faults import check_up
 from scrapeline.operations.figures import size
 from scrapeline.operations.health.damage import damage_to
-from scrapeline.operations.preflight import check_browser, unfit_secrets
+from scrapeline.operations.preflight import check_browser, missing_extras, unfit_channel, unfit_secrets
 from scrapeline.operations.text import one_line
 from scrapeline.operations.workspace import DeployedWorkspace, open_deployment, open_workspace, state_folder
 from scrapeline.pipeline.pipeline import Pipeline
@@ -60,6 +60,8 @@ def _examine_here(folder: Path) -> Iterator[DoctorFinding]:
         yield from _load(workspace.pipeline.project, targets)
         yield from _secrets(targets, workspace.pipeline.backend.secrets)
         yield from _datasets(workspace.pipeline, str(state_folder(folder) / "store.db"))
+    for problem in dict.fromkeys(problem for target in targets for problem in missing_extras(target)):
+        yield DoctorFinding("extras", Severity.PROBLEM, problem)
     if renders := next((target for target in targets if target.renders), None):
         try:
             check_browser(renders)
@@ -86,7 +88,9 @@ def _examine_deployed(folder: Path | None, env: str) -> Iterator[DoctorFinding]:
         checks: dict[str, Callable[[], Iterator[DoctorFinding]]] = {
             "table": lambda: _table(deployment),
             "datasets": lambda: _datasets(workspace.pipeline, deployment.resources.table),
-            "secrets": lambda: _secrets(targets, deployment.backend.secrets),
+            "secrets": lambda: _secrets(
+                targets, deployment.backend.secrets, deployment.backend.notify_secret
+            ),
             "lambda quota": lambda: _lambda_quota(deployment),
             "fargate quota": lambda: _fargate_quota(deployment),
             "schedules": lambda: _schedules(deployment, targets),
@@ -118,10 +122,14 @@ def _load(project: Project, targets: list[Target]) -> Iterator[DoctorFinding]:
     yield from _each_or_ok("targets", problems, "Each of them loads.")
 
 
-def _secrets(targets: list[Target], secrets: Secrets) -> Iterator[DoctorFinding]:
+def _secrets(
+    targets: list[Target], secrets: Secrets, notify_secret: str | None = None
+) -> Iterator[DoctorFinding]:
     problems = [
         f"{target.name}: {problem}" for target in targets for problem in unfit_secrets(target, secrets)
     ]
+    if notify_secret:
+        problems += unfit_channel("notify_secret", notify_secret, secrets)
     return _each_or_ok("secrets", problems, "Each that a target names is set.")
 
 

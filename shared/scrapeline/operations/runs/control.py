@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from scrapeline.operations.actions import record_action
 from scrapeline.operations.errors import Conflict, NotFound
-from scrapeline.operations.preflight import check_browser, check_code, check_url_lists
+from scrapeline.operations.preflight import check_browser, check_code, check_extras, check_url_lists
 from scrapeline.operations.runs.handle import RunHandle
 from scrapeline.operations.workspace import Workspace
 from scrapeline.runs.ids import target_of
@@ -22,6 +22,8 @@ def ready_target(workspace: Workspace, name: str) -> Target:
     target = workspace.target(name)
     if workspace.is_operator:
         Credentials(target, workspace.pipeline.backend.secrets)
+    if not workspace.env:
+        check_extras(target)
     if target.limits.cost:
         load_prices(workspace.pipeline.project.root)
     return target

@@ -13,9 +13,11 @@ from scrapeline.operations.runs.control import ready_target
 from scrapeline.operations.runs.standing import outcome_of
 from scrapeline.operations.store_watch import RunWatch
 from scrapeline.operations.workspace import LocalWorkspace, state_folder
+from scrapeline.runs.events import EventKind
 from scrapeline.runs.ids import is_submission
 from scrapeline.runs.run import Run
 from scrapeline.runs.target_state import TargetState
+from scrapeline.stages.deliver import note_lateness
 from scrapeline.stages.publish import has_chores, has_work
 from scrapeline.stages.schedule import open_run
 from scrapeline.stages.sweep import needs_sweep_while_closed
@@ -70,6 +72,7 @@ class Server:
         for name in (name for name in targets if name not in self._rests_until):
             with self._trouble_of(name):
                 state = self._pipeline.states.get(name)
+                self._tell_of_lateness(targets[name], state)
                 if (name, False) not in at_work:
                     self._attend(targets[name], state)
                 self._attend_submissions(targets[name], state, is_at_work=(name, True) in at_work)
@@ -107,6 +110,11 @@ class Server:
             due = firing
         if due is not None and open_run(self._pipeline, target, due) is None:
             self._log(target.name, "skips a tick of its schedule, since it is paused or has an open run.")
+
+    def _tell_of_lateness(self, target: Target, state: TargetState) -> None:
+        if not self._only_submissions and (event := note_lateness(self._pipeline, target, state)):
+            news = "is late" if event.kind is EventKind.LATE else "has recovered"
+            self._log(target.name, f"{news}. {event.reason}")
 
     def _attend(self, target: Target, state: TargetState) -> None:
         name, run = target.name, state.run

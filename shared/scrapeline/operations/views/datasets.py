@@ -11,6 +11,7 @@ from scrapeline.runs.events import Event, EventKind
 if TYPE_CHECKING:
     from scrapeline.operations.datasets import History
     from scrapeline.operations.forget import Forgotten
+    from scrapeline.operations.messages import TestedChannel
     from scrapeline.stages.deliver import Delivery
 
 RecordView = dict[str, Any]
@@ -69,6 +70,14 @@ class DeliveryView(TypedDict):
     next_attempt: str | None
 
 
+class ChannelView(TypedDict):
+    """A channel, by the name of its secret, and whether a test message reached it."""
+
+    secret: str
+    sent: bool
+    error: str | None
+
+
 class ErasureView(TypedDict):
     """The places from which a record was erased, or would be."""
 
@@ -108,6 +117,10 @@ def dataset_views(history: "History") -> Iterator[DatasetView]:
 
 def dataset_view(history: "History", event: Event) -> DatasetView:
     return {**event_view(event), "current": event is history.last_move, "location": history.location(event)}
+
+
+def channel_view(channel: "TestedChannel") -> ChannelView:
+    return {"secret": channel.secret, "sent": channel.error is None, "error": channel.error}
 
 
 def delivery_view(delivery: "Delivery") -> DeliveryView:

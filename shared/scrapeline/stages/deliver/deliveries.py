@@ -18,8 +18,8 @@ DELIVERIES = DocumentKind("deliveries", Delivery, "by target")
 
 def enqueue(
     pipeline: Pipeline, target: Target, place: str, type: str, at: float, data: dict[str, Any]
-) -> bool:
-    """Returns whether any destination wants the event. If so, the caller then sets the target's `deliver_at`.
+) -> list[str]:
+    """Returns the names of the destinations that want the event. Nothing is sent before a `wake`.
 
     `place` is the same for a repeat, which stores nothing while the first waits. Deliveries are listed by it.
     """
@@ -33,7 +33,19 @@ def enqueue(
             each.channel, data["id"], type, body, now, due=now, destination=each.name, siblings=siblings
         )
         register.write(f"{place} {each.channel} {each.name}", delivery, replaces=None)
-    return bool(wanting)
+    return [each.name for each in wanting]
+
+
+def wake(pipeline: Pipeline, target: str) -> None:
+    """Notes on the target that a delivery is due."""
+    pipeline.states.update(target, lambda state: setattr(state, "deliver_at", pipeline.clock.now()))
+
+
+def withdraw(pipeline: Pipeline, target: str, event: str) -> None:
+    register = DELIVERIES.register(pipeline.backend.documents, target)
+    for name, delivery in register.all().items():
+        if delivery.id == event:
+            register.delete(name)
 
 
 def undelivered(pipeline: Pipeline, name: str) -> dict[str, Delivery]:
@@ -57,7 +69,7 @@ def revive(pipeline: Pipeline, target: str) -> None:
         found = deliveries.read(name)
         if found and not is_being_sent(pipeline, found.value):
             deliveries.write(name, replace(found.value, since=now, due=now, sender=None), replaces=found)
-    pipeline.states.update(target, lambda state: setattr(state, "deliver_at", now))
+    wake(pipeline, target)
 
 
 def is_being_sent(pipeline: Pipeline, delivery: Delivery) -> bool:

@@ -1,5 +1,6 @@
 """What a kind of destination provides. `destinations.py` lists the kinds."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import StrEnum
@@ -14,6 +15,13 @@ from scrapeline.targets import Target
 class Channel(StrEnum):
     WEBHOOK = "webhook"
     BUS = "eventbridge"
+    MESSAGE = "message"
+    WATCH = "watch"
+
+
+def topic_of(type: str) -> str:
+    """What `events` in a target's file call an event of this type."""
+    return "late" if type == "data.recovered" else re.sub(r"^(dataset|target|run|data)\.", "", type)
 
 
 @dataclass

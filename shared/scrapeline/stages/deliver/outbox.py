@@ -1,5 +1,7 @@
 """Empties a target's outbox: each event is logged, and becomes a delivery for each destination that wants it."""
 
+from dataclasses import asdict
+
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.ports.documents import DocumentKind
 from scrapeline.runs.events import Event, EventKind
@@ -9,7 +11,13 @@ from scrapeline.storage.revisions import Revisions
 from scrapeline.targets import Target
 
 EVENT_LOG = DocumentKind("events", Event, "by target")
-_TYPES = {EventKind.HELD: "dataset.held", EventKind.PAUSED: "target.paused"}
+_TYPES = {
+    EventKind.HELD: "dataset.held",
+    EventKind.PAUSED: "target.paused",
+    EventKind.ATTENTION: "run.attention",
+    EventKind.LATE: "data.late",
+    EventKind.RECOVERED: "data.recovered",
+}
 
 
 def relay(pipeline: Pipeline, target: Target) -> None:
@@ -53,6 +61,8 @@ def _enqueue(pipeline: Pipeline, target: Target, event: Event) -> None:
             "changes": event.changes,
             "location": Revisions(pipeline.backend.blobs, target.name).location(event.revision),
         }
+    if event.attention:
+        data |= asdict(event.attention)
     enqueue(pipeline, target, f"{event.number:010}", type, event.at, data)
 
 

@@ -1,22 +1,21 @@
 """The destinations that get an event as JSON: webhooks, and on AWS EventBridge."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
+from scrapeline.errors import InputError
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.pipeline import Pipeline
-from scrapeline.ports import Bus
-from scrapeline.stages.deliver.destination import Channel, Delivery, Destination
-from scrapeline.targets.stewardship import Webhook
+from scrapeline.ports import Bus, Secrets
+from scrapeline.stages.deliver.destination import Channel, Delivery, Destination, topic_of
+from scrapeline.targets.notify import Webhook
+from scrapeline.targets.secrets import Secret
+from scrapeline.targets.start import check_url
 
 _ALWAYS_ON_THE_BUS = ("dataset.published", "dataset.held", "target.paused")
-
-
-def topic_of(type: str) -> str:
-    """What a target's `events` call it."""
-    return type.removeprefix("dataset.").removeprefix("target.")
 
 
 @dataclass(frozen=True)
@@ -27,8 +26,9 @@ class WebhookReceiver(Destination):
 
     @property
     def name(self) -> str:
+        if isinstance(url := self.hook.url, Secret):
+            return url.secret
         # The path may hold a token.
-        url = self.hook.url
         return f"{urlsplit(url).hostname}/{hashlib.sha256(url.encode()).hexdigest()[:8]}"
 
     def wants(self, type: str, data: dict[str, Any]) -> bool:
@@ -36,13 +36,39 @@ class WebhookReceiver(Destination):
 
     def send(self, pipeline: Pipeline, delivery: Delivery, deadline: Deadline) -> None:
         from scrapeline.fetch.http import AddressGuard
-        from scrapeline.fetch.webhook import post
+        from scrapeline.fetch.webhook import Undelivered, post
 
         hook = self.hook
         allow_private = self.target.allow_private if hook.allow_private is None else hook.allow_private
         guard = AddressGuard(allow_private=allow_private)
         keys = pipeline.backend.secrets.get(hook.signing_key.secret)
-        post(hook.url, keys, delivery.id, delivery.body.encode(), guard, pipeline.clock)
+        url = url_of(hook, pipeline.backend.secrets)
+        try:
+            post(url, keys, delivery.id, delivery.body.encode(), guard, pipeline.clock)
+        except Undelivered as error:
+            raise Undelivered(_without(url, str(error), with_host=isinstance(hook.url, Secret))) from None
+
+
+def url_of(hook: Webhook, secrets: Secrets) -> str:
+    if not isinstance(hook.url, Secret):
+        return hook.url
+    try:
+        return check_url(secrets.get(hook.url.secret))
+    except ValueError:  # It would quote the value.
+        raise InputError(
+            f"The secret {hook.url.secret!r} must hold one http or https URL, with no user name or password."
+        ) from None
+
+
+def _without(url: str, error: str, *, with_host: bool) -> str:
+    """An error may name the host, and a server that speaks no HTTP may echo the request."""
+    parts = urlsplit(url)
+    pieces = re.findall(r"[^/?&=]{4,}", f"{parts.path}?{parts.query}")
+    if with_host:
+        pieces.append(parts.hostname or url)
+    for piece in sorted(pieces, key=len, reverse=True):
+        error = error.replace(piece, "…")
+    return error
 
 
 @dataclass(frozen=True)
@@ -56,8 +82,9 @@ class BusReceiver(Destination):
         return "default"
 
     def wants(self, type: str, data: dict[str, Any]) -> bool:
-        hook = self.target.webhook
-        return type in _ALWAYS_ON_THE_BUS or (hook is not None and topic_of(type) in hook.events)
+        return type in _ALWAYS_ON_THE_BUS or any(
+            topic_of(type) in hook.events for hook in self.target.webhook
+        )
 
     def send(self, pipeline: Pipeline, delivery: Delivery, deadline: Deadline) -> None:
         self.bus.announce(delivery.type, delivery.body)

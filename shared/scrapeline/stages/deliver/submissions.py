@@ -5,7 +5,7 @@ from scrapeline.monitoring.outcome import Outcome
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.runs.run import Run
 from scrapeline.runs.states import RunState
-from scrapeline.stages.deliver.deliveries import enqueue
+from scrapeline.stages.deliver.deliveries import enqueue, wake
 from scrapeline.storage.submission_keys import digest
 
 TYPE = "submission.finished"
@@ -33,7 +33,7 @@ def announce_end(pipeline: Pipeline, run: Run) -> Run:
     # Listed after the dataset's events, whose place is their number.
     if not enqueue(pipeline, target, f"submission {ended_at:015.3f} {id}", TYPE, ended_at, data):
         return run
-    pipeline.states.update(target.name, lambda state: setattr(state, "deliver_at", pipeline.clock.now()))
+    wake(pipeline, target.name)
 
     def note(current: Run) -> Run | None:
         return current.but(is_announced=True) if current.reopened == run.reopened else None

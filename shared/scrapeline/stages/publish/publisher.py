@@ -20,6 +20,7 @@ from scrapeline.runs.events import Event, EventKind
 from scrapeline.runs.run import Publication, Run
 from scrapeline.runs.states import RunState
 from scrapeline.runs.target_state import Held, TargetState
+from scrapeline.stages.deliver import call_for_attention
 from scrapeline.stages.publish import pages
 from scrapeline.stages.publish.draft import Draft, DraftStep, new_manifest
 from scrapeline.stages.publish.merge import Merge
@@ -191,7 +192,9 @@ class _Publisher:
             self._draft.emptied,
             warning,
         )
-        return lifecycle.finish_publishing(run, now, publication)
+        return call_for_attention(
+            lifecycle.finish_publishing(run, now, publication), state, manifest.findings
+        )
 
 
 def event_of(manifest: Manifest, kind: EventKind, now: float, *, by: str = "", reason: str = "") -> Event:

@@ -13,6 +13,7 @@ from scrapeline.runs.ids import is_submission
 from scrapeline.runs.run import LateJobCheck, Run
 from scrapeline.runs.states import RunState
 from scrapeline.runs.target_state import TargetState
+from scrapeline.stages.deliver import call_for_attention
 from scrapeline.storage.runs import RunChange
 
 CHECK_AFTER = 3600.0
@@ -29,7 +30,7 @@ def close_and_plan_check(pipeline: Pipeline, run: Run, close: RunChange) -> Run 
     def close_latest(current: Run, state: TargetState) -> Run | None:
         if closed := close(current):
             state.last_looks[run.id] = check_for(closed)
-        return closed
+        return closed and call_for_attention(closed, state)
 
     def close_submission(current: Run) -> Run | None:
         # Every sweep reads a submission that awaits its check, so only the few that need one get it.
