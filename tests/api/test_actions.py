@@ -8,10 +8,12 @@ from decimal import Decimal
 
 import pytest
 
+import scrapeline
 from scrapeline.api import ApiLimits
 from scrapeline.api.routes import ROUTES
 from scrapeline.operations.workspace import open_workspace
 from tests.support.api import TOKEN, caller_of, served_api
+from tests.support.chat import chat_url, messages
 from tests.support.nursery import PAGE_TYPES, RESTYLED_PAGE_TYPES, grow, plant, restyled
 from tests.support.site import Answer, Site
 
@@ -139,6 +141,15 @@ def test_a_delivery_that_failed_is_listed_and_retried(api, workspace, site, monk
     assert ["400" in delivery["error"] for delivery in api.all(f"{AT}/deliveries")] == [True]
     site.pages["/hook"] = "Thanks"
     assert api.post(f"{AT}/deliveries/retry") == {"undelivered": 0}
+
+
+def test_a_test_message_says_which_channels_it_reached(api, workspace, site, monkeypatch):
+    monkeypatch.setenv("SCRAPELINE_SECRET_CHAT", chat_url(site))
+    workspace.target(top='notify.url.secret = "chat"')
+    assert api.post(f"{AT}/test-message") == {"channels": [{"secret": "chat", "sent": True, "error": None}]}
+    with scrapeline.connect(workspace.folder) as client:
+        assert [channel["sent"] for channel in client.test_message("plants")] == [True]
+    assert len(messages(site)) == 2
 
 
 def test_a_redesign_is_diagnosed_previewed_and_reparsed_without_a_request(api, workspace, site):

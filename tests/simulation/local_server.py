@@ -13,7 +13,7 @@ from scrapeline.targets import Project
 class LocalServer:
     """Stands in for the local workspace, and for the queues that its runner reads."""
 
-    is_operator = True
+    is_operator, env = True, None
 
     def __init__(self, world, process, pipeline, store, *, project, workers, acknowledge):
         """`project` gives the project as it is now. `workers` has the names of all that are alive."""

@@ -165,10 +165,11 @@ class Runner:
         self._start_sweeps(workers)
 
     def _follow(self, name: str, run: str, target: Target | None, watch: Watch) -> None:
-        lane = submissions_of(name) if is_submission(run) else name
+        # Deliveries take the latest version of the target, as submissions do, and an open run keeps its own.
+        lane = submissions_of(name) if is_submission(run) or not run else name
         assignment = self._assignments.setdefault(lane, Assignment(lane))
         assignment.target = target or assignment.target
-        assignment.runs.ask(run).watches.add(watch)
+        (assignment.runs if run else assignment.chores).ask(run).watches.add(watch)
 
     def _note_ends(self, worker: TargetWorker, moved: Sequence[Job]) -> None:
         """Has their submissions swept at once, those that another process opened included."""

@@ -11,7 +11,8 @@ from scrapeline.runner.queues import WorkQueues
 from scrapeline.runner.watch import Watch
 from scrapeline.runs.ids import is_submission, target_of
 from scrapeline.runs.run import Run
-from scrapeline.stages.publish import deliver_and_tidy, has_chores, publish_and_deliver
+from scrapeline.stages.deliver import relay
+from scrapeline.stages.publish import deliver_and_tidy, has_chores
 from scrapeline.stages.sweep import close_if_over, sweep, sweep_submission
 
 _OTHERS_IN_A_SWEEP = 32
@@ -60,25 +61,27 @@ class SweepGroup:
 
 
 def sweep_run(pipeline: Pipeline, queues: WorkQueues, lane: str, id: str, deadline: Deadline) -> bool:
-    """Returns whether the run has ended or paused. For a whole run, its events have then been delivered."""
-    run, name = pipeline.runs.get(id) if id else None, target_in(lane)
-    is_empty = not queues.has_work(lane, delayed=True)
+    """Returns whether the run has ended or paused. With no `id`, it does the target's chores."""
+    name = target_in(lane)
+    if not id:
+        deliver_and_tidy(pipeline, name, deadline)
+        return True
+    run, is_empty = pipeline.runs.get(id), not queues.has_work(lane, delayed=True)
     if lane != name:
-        if run is None:
-            deliver_and_tidy(pipeline, name, deadline)
         swept = run and sweep_submission(pipeline, run, deadline, queues_are_empty=is_empty)
         return _is_over(pipeline, queues, lane, swept)
     if run:
         sweep(pipeline, name, deadline, queues_are_empty=is_empty)
         run = pipeline.runs.get(id)
-    if is_over := _is_over(pipeline, queues, lane, run):
-        publish_and_deliver(pipeline, name, deadline)
+    is_over = _is_over(pipeline, queues, lane, run)
+    if is_over and (target := pipeline.target(name)):
+        relay(pipeline, target)  # Not left to the chores, which may still be at a slow destination.
     return is_over
 
 
 def leaves_chores(pipeline: Pipeline, id: str) -> bool:
-    """Whether a submission that is over has left an event to deliver, or found retention due."""
-    return is_submission(id) and has_chores(pipeline, pipeline.states.get(target_of(id)))
+    """Whether a run that is over has left an event to deliver, or found retention due."""
+    return bool(id) and has_chores(pipeline, pipeline.states.get(target_of(id)))
 
 
 def sweep_cancelled_run(pipeline: Pipeline, id: str, deadline: Deadline) -> bool:

@@ -7,6 +7,7 @@ import pytest
 
 from scrapeline.operations.runs.server import Server
 from scrapeline.operations.workspace import open_workspace
+from tests.support.chat import chat_url, messages
 from tests.support.nursery import grow, plant
 from tests.support.rigs import SkippingClock
 from tests.support.site import Answer, eventually
@@ -146,3 +147,42 @@ def test_a_webhook_and_computed_starts_that_hang_do_not_keep_a_stopped_server(wo
     # Had it waited for them to time out, the one would have an error and the other would be paused.
     assert [row["error"] for row in workspace("deliveries", "plants", "--json").rows] == [""]
     assert [row["paused"] for row in workspace("status", "--json", expect=None).rows] == [None, None]
+
+
+def test_late_data_is_told_once_even_while_a_run_hangs_and_so_is_its_recovery(
+    workspace, site, serving, monkeypatch
+):
+    monkeypatch.setenv("SCRAPELINE_SECRET_CHAT", chat_url(site))
+    grow(site, 1)
+    may_answer = threading.Event()
+    site.pages["/plants/0"] = lambda seen: may_answer.wait(60) and plant(0)
+    workspace.target(top=HOURLY + '\nnotify.url.secret = "chat"')
+    serving.after(0)
+    serving.after(1)
+    eventually(lambda: site.visits("/plants/0"))
+    serving.after(1.1)
+    assert not [line for line in serving.said if "late" in line]
+    for _ in range(3):
+        serving.after(0.2)
+    eventually(lambda: serving.server.look() or messages(site))
+    may_answer.set()
+    eventually(lambda: serving.server.look() or len(messages(site)) > 1)
+    serving.finish()
+    late, recovered = messages(site)
+    assert late.startswith("plants: the data is late\nBy its schedule, new data was due 19 minutes ago.")
+    assert recovered.startswith("plants: the data is up to date again")
+
+
+def test_a_destination_that_hangs_holds_up_no_next_run(workspace, site, serving, monkeypatch):
+    monkeypatch.setenv("SCRAPELINE_SECRET_CHAT", chat_url(site))
+    grow(site, 1)
+    may_answer, answered = threading.Event(), []
+    site.pages["/chat"] = lambda seen: answered.append(may_answer.wait(10)) or "ok"
+    workspace.target(top=HOURLY + '\nnotify = { url.secret = "chat", events = "published" }')
+    serving.after(1)
+    eventually(lambda: site.visits("/chat"))
+    serving.after(1)
+    eventually(lambda: serving.server.look() or endings(workspace) == [("00:00", "finished")] * 2)
+    assert answered == []
+    may_answer.set()
+    serving.finish()

@@ -18,7 +18,7 @@ from scrapeline.runs.ids import is_submission
 from scrapeline.runs.run import Run
 from scrapeline.runs.target_state import TargetState
 from scrapeline.stages.deliver import note_lateness
-from scrapeline.stages.publish import has_chores, has_work
+from scrapeline.stages.publish import has_chores
 from scrapeline.stages.schedule import open_run
 from scrapeline.stages.sweep import needs_sweep_while_closed
 from scrapeline.targets import Target, TargetError
@@ -68,14 +68,15 @@ class Server:
             for target in targets.values():
                 with self._trouble_of(target.name):
                     self._fire(target, since)
-        at_work = {(name, is_submission(run)) for name, run in self._watches}
+        at_work = {name for name, run in self._watches if is_submission(run)}
         for name in (name for name in targets if name not in self._rests_until):
             with self._trouble_of(name):
                 state = self._pipeline.states.get(name)
                 self._tell_of_lateness(targets[name], state)
-                if (name, False) not in at_work:
+                if not (state.run and (name, state.run.id) in self._watches):
                     self._attend(targets[name], state)
-                self._attend_submissions(targets[name], state, is_at_work=(name, True) in at_work)
+                self._attend_chores(targets[name], state)
+                self._attend_submissions(targets[name], state, is_at_work=name in at_work)
 
     def say_what_is_left(self) -> None:
         self._collect_ended()
@@ -118,18 +119,22 @@ class Server:
 
     def _attend(self, target: Target, state: TargetState) -> None:
         name, run = target.name, state.run
-        if self._only_runs is not None and not (run and run.is_open and run.id in self._only_runs):
-            if state.has_submissions and has_chores(self._pipeline, state):
-                self._hand_over(target, "")
-            return
         if self._only_runs is None:
             expect_data(self._pipeline, target, state)
+        elif not (run and run.is_open and run.id in self._only_runs):
+            return
         if run and _can_go_on(run, state):
             self._workspace.launch(target := ready_target(self._workspace, name))
             self._log(name, f"works on run {run.id}.")
             self._hand_over(target, run.id, is_logged=True)
-        elif has_work(self._pipeline, state) or needs_sweep_while_closed(self._pipeline, state):
-            self._hand_over(target, run.id if run else "")
+        elif run and needs_sweep_while_closed(self._pipeline, state):
+            self._hand_over(target, run.id)
+
+    def _attend_chores(self, target: Target, state: TargetState) -> None:
+        """Also while a run is open, which may be the very thing that is late."""
+        is_mine = state.has_submissions or self._only_runs is None
+        if is_mine and (target.name, "") not in self._watches and has_chores(self._pipeline, state):
+            self._hand_over(target, "")
 
     def _attend_submissions(self, target: Target, state: TargetState, *, is_at_work: bool) -> None:
         # Thousands may be open. A runner that is at work finds new ones by their messages, and a paused one waits.
