@@ -37,6 +37,11 @@ def require_notify() -> None:
     require_extra("notify", "apprise", "[[notify]]")
 
 
+def require_sql() -> None:
+    if not all(map(find_spec, ("sqlalchemy", "psycopg", "pymysql"))):
+        raise MissingExtra(f"[[load]] needs an extra. Install it with: {install_command('sql')}")
+
+
 def install_command(extra: str) -> str:
     """It names the place that this copy came from, since a package index may give that name to another project."""
     requirement = f"scrapeline[{extra}]"

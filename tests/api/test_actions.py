@@ -152,6 +152,16 @@ def test_a_test_message_says_which_channels_it_reached(api, workspace, site, mon
     assert len(messages(site)) == 2
 
 
+def test_a_table_is_listed_and_loaded_from_scratch(api, workspace, monkeypatch):
+    monkeypatch.setenv("SCRAPELINE_SECRET_DB", "sqlite:///plants.db")
+    workspace.target(top='load = { database = { secret = "db" }, table = "plants" }')
+    assert [table["state"] for table in api.all(f"{AT}/loads")] == ["unloaded"]
+    api.post(f"{AT}/loads", expect=409)
+    api.run()
+    written = [api.post(f"{AT}/loads", body)["loads"][0]["written"] for body in ({}, {"from_scratch": True})]
+    assert written == [0, len(prices(api))]
+
+
 def test_a_redesign_is_diagnosed_previewed_and_reparsed_without_a_request(api, workspace, site):
     grow(site, 8)
     api.run()

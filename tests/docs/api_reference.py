@@ -38,6 +38,8 @@ COMMANDS = {
     "list_deliveries": "deliveries",
     "test_message": "test-message",
     "retry_deliveries": "deliveries --retry",
+    "list_loads": "status",
+    "load_tables": "load",
     "trace": "dlq show",
     "trace_url": "trace",
     "download_body": "trace --body",

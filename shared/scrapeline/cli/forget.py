@@ -3,6 +3,7 @@
 import argparse
 
 from scrapeline.cli import OK
+from scrapeline.cli.loads import warn_of_tables
 from scrapeline.cli.output import command, count, say, say_json
 from scrapeline.operations.forget import forget as erase
 from scrapeline.operations.views import erasure_view
@@ -14,6 +15,7 @@ def forget(args: argparse.Namespace) -> int:
         forgotten = erase(
             workspace, args.id, by=workspace.default_actor(), reason=args.reason, dry_run=args.dry_run
         )
+        warn_of_tables(args, workspace, forgotten.target)
     target, found, lookalikes = forgotten
     places = {"revision": found.revisions, "capture": found.captures, "file": found.files, "job": found.jobs}
     if args.json:

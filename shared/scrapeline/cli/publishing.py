@@ -4,6 +4,7 @@ import argparse
 
 from scrapeline.cli import NEEDS_ATTENTION, OK
 from scrapeline.cli.ledger import report
+from scrapeline.cli.loads import warn_of_tables
 from scrapeline.cli.output import command, count, note, say, say_json
 from scrapeline.cli.runs import follow, stoppable_workspace
 from scrapeline.datasets.rows import iso
@@ -25,6 +26,7 @@ def publish(args: argparse.Namespace) -> int:
             workspace, args.target, args.reason, by=workspace.default_actor(), stop=stop
         ):
             show_move(args, event)
+            warn_of_tables(args, workspace, args.target)
             return OK
         outcome = outcome_of(workspace, args.target)
     note(
@@ -41,6 +43,7 @@ def rollback(args: argparse.Namespace) -> int:
                 workspace, args.target, args.to, args.reason, by=workspace.default_actor(), stop=stop
             ),
         )
+        warn_of_tables(args, workspace, args.target)
     note(
         "The next run is published as usual, if it passes the gate. "
         f"To prevent that: {command(args, f'pause {args.target}')}"

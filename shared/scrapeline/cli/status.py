@@ -108,6 +108,7 @@ def _details(args: argparse.Namespace, found: Status, diagnoses: list[Diagnosis]
         **(_signal_lines(found, found.signals) if found.signals else {}),
         "dataset": state.dataset and f"{state.dataset}, {span(vitals.data_age)} old",
         "held": state.held and state.held.revision,
+        "tables": "; ".join(f"{each.load.name} {each.state}" for each in found.loads),
         "next run": found.next_firing and f"in {span(found.next_firing - found.now)}",
         "disregards robots.txt": target and target.fetch.robots_permission,
     }

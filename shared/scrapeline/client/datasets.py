@@ -19,12 +19,14 @@ from scrapeline.operations.views import (
     DeliveryView,
     ErasureView,
     EventView,
+    LoadView,
     RecordView,
     channel_view,
     dataset_views,
     delivery_view,
     erasure_view,
     event_view,
+    load_view,
 )
 
 
@@ -112,6 +114,30 @@ class DatasetMethods(Methods):
     def test_message(self, target: Name) -> list[ChannelView]:
         """Sends a test message to each of the target's channels, and says which it reached."""
         return list(map(channel_view, send_test_message(self._workspace, target, by=self._by)))
+
+    @public
+    def load(
+        self,
+        target: Name,
+        *,
+        table: Name | None = None,
+        from_scratch: bool = False,
+        take_over: bool = False,
+        wait: bool = True,
+        timeout: Seconds | None = None,
+    ) -> list[LoadView]:
+        """Takes the target's tables to the current dataset. One whose load has failed has the `state` "failed"."""
+        standings = datasets.load(
+            self._workspace,
+            target,
+            by=self._by,
+            table=table,
+            from_scratch=from_scratch,
+            take_over=take_over,
+            wait=wait,
+            timeout=timeout,
+        )
+        return list(map(load_view, standings))
 
     @public
     def forget(self, id: Name, *, reason: Text = "", dry_run: bool = False) -> ErasureView:

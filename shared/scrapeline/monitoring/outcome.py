@@ -35,6 +35,7 @@ class Outcome:
     """What could be better, and needs no attention."""
     warnings: tuple[str, ...] = ()
     """What may not be as it was meant."""
+    failed_loads: tuple[str, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -111,7 +112,7 @@ class Outcome:
         if run and run.state is RunState.FINISHED and not (run.trial or run.publication or ledger.parsed):
             cause = "Nothing was published, because the run read no page and there is no dataset yet."
             found.append(Concern(cause, f"jobs {name}"))
-        return found
+        return found + [Concern(cause, f"load {name}") for cause in self.failed_loads]
 
 
 def _concerns_of_submission(run: Run, ledger: Ledger, paused: str | None) -> Iterator[Concern]:

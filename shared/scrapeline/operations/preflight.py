@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from functools import partial
 
 from scrapeline.errors import InputError
-from scrapeline.extras import MissingExtra, require_notify
+from scrapeline.extras import MissingExtra, require_notify, require_sql
 from scrapeline.fetch.redaction import warn_if_short
 from scrapeline.ports import MissingSecret, Secrets
 from scrapeline.renderer.settings import RendererSettings
@@ -42,6 +42,8 @@ def check_extras(target: Target) -> None:
     """For a target whose events are delivered from this machine."""
     if target.notify:
         require_notify()
+    if target.load:
+        require_sql()
 
 
 def missing_extras(target: Target) -> Iterator[str]:
@@ -64,6 +66,8 @@ def unfit_secrets(target: Target, secrets: Secrets) -> Iterator[str]:
         yield from _unfit("webhook.url: no event can be sent.", partial(url_of, hook, secrets))
     for secret in dict.fromkeys(entry.url.secret for entry in target.notify):
         yield from unfit_channel("notify.url", secret, secrets)
+    for secret in dict.fromkeys(load.database.secret for load in target.load):
+        yield from _unfit("load.database: no table can be loaded.", partial(secrets.get, secret))
 
 
 def unfit_channel(key: str, secret: str, secrets: Secrets) -> Iterator[str]:

@@ -44,6 +44,8 @@ class TargetState:
     """The number of the latest event."""
     deliver_at: float | None = None
     """When the next delivery is due."""
+    loads: dict[str, str] = field(default_factory=dict)
+    """The page type of each `[[load]]` that has been seen, so that a new one need not wait for a publication."""
     tidied_at: float = 0.0
     """When retention was last applied."""
     last_looks: dict[str, LateJobCheck] = field(default_factory=dict)

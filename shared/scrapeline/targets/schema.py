@@ -176,7 +176,7 @@ class _Builder:
                 return _either({"type": "string"}, self._model(Secret))
             case "_form_values":
                 return _one_or_list(_either({"type": ["string", "number", "boolean"]}, self._model(Secret)))
-            case "_secret_url":
+            case "_secret_url" | "_secret_database":
                 return self._model(Secret)
             case "_proxy_url" | "_url_or_secret":
                 return _either(_URL, self._model(Secret))

@@ -17,6 +17,7 @@ from scrapeline.targets.code import Code
 from scrapeline.targets.errors import nearest, suggest
 from scrapeline.targets.fetch import FetchSettings
 from scrapeline.targets.gate import GateSettings
+from scrapeline.targets.loads import Load, load_problems
 from scrapeline.targets.locales import LocaleName
 from scrapeline.targets.notify import Notify, Webhook
 from scrapeline.targets.pages import HtmlTree, PageType
@@ -119,6 +120,8 @@ class Target(Model):
     """[The programs to tell](#webhook) of a publication, a hold or a pause: one table, or several."""
     notify: Many[Notify] = ()
     """[The chat channels and mailboxes to tell](#notify) of trouble, and of changes that they watch for."""
+    load: Many[Load] = ()
+    """[The tables of databases](#load) that are kept equal to the dataset."""
     retention: Retention = pydantic.Field(default_factory=Retention)
     """[How long things are kept](#retention): one duration for captures and jobs, or a table."""
     about: About = pydantic.Field(default_factory=About)
@@ -159,6 +162,8 @@ class Target(Model):
 
     @model_validator(mode="after")
     def _check_destinations(self) -> Self:
+        for problem in load_problems(self.load, self.pages):
+            raise ValueError(problem)
         for number, hook in enumerate(self.webhook):
             if any(other.url == hook.url for other in self.webhook[:number]):
                 raise ValueError(f"webhook[{number}].url: is there twice; keep one, with the events of both")
@@ -265,6 +270,7 @@ class Target(Model):
     def destination_secrets(self) -> dict[str, str]:
         """The names of the secrets that only the deliver stage may read, by the key that gives each."""
         values = {f"notify[{n}].url": entry.url for n, entry in enumerate(self.notify)}
+        values |= {f"load[{n}].database": load.database for n, load in enumerate(self.load)}
         for n, hook in enumerate(self.webhook):
             values[f"webhook[{n}].signing_key"] = hook.signing_key
             if isinstance(hook.url, Secret):

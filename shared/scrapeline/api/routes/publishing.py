@@ -1,4 +1,4 @@
-"""Choosing what consumers get: `publish`, `rollback` and `deliveries`."""
+"""Choosing what consumers get: `publish`, `rollback`, `deliveries` and `load`."""
 
 from typing import Annotated
 
@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from scrapeline.api.call import ApiCall
 from scrapeline.api.following import WorkAnswer, may_start_work, work_answer
-from scrapeline.api.inputs import Name, ReasonRequest, TargetName
+from scrapeline.api.inputs import Name, ReasonRequest, RequestBody, TargetName
 from scrapeline.api.paging import Listing, Paging
 from scrapeline.api.routing import Routes
 from scrapeline.operations import datasets
@@ -17,9 +17,11 @@ from scrapeline.operations.views import (
     ChannelView,
     DeliveryView,
     EventView,
+    LoadView,
     channel_view,
     delivery_view,
     event_view,
+    load_view,
 )
 
 routes = Routes()
@@ -28,6 +30,21 @@ routes = Routes()
 class RollbackRequest(ReasonRequest):
     to: Name | None = None
     """A date, a time, a run, a revision, or `none`. By default, the dataset before."""
+
+
+class LoadTablesRequest(RequestBody):
+    table: Name | None = None
+    """Only this one, as its `[[load]]` names it."""
+    from_scratch: bool = False
+    """Writes every row again, and changes the columns whose type no longer fits."""
+    take_over: bool = False
+    """Writes over a table that another target, page type, project or environment loads."""
+
+
+class LoadAnswer(TypedDict):
+    """On AWS the tables are loaded in the background, so their `state` is still `loading`."""
+
+    loads: list[LoadView]
 
 
 class RetryAnswer(TypedDict):
@@ -89,3 +106,29 @@ def retry_deliveries(call: ApiCall, target: TargetName) -> RetryAnswer:
 def test_message(call: ApiCall, target: TargetName) -> ChannelsAnswer:
     """Send a test message to each channel"""
     return {"channels": list(map(channel_view, send_test_message(call.workspace, target, by=call.by)))}
+
+
+@routes.get("/targets/{target}/loads")
+def list_loads(call: ApiCall, target: TargetName, paging: Paging) -> Listing[LoadView]:
+    """List the target's tables, and how far each is"""
+    return paging.page_of_all(
+        datasets.loads(call.workspace, target), key=lambda each: (each.load.name,), view=load_view
+    )
+
+
+@routes.post("/targets/{target}/loads")
+def load_tables(
+    call: ApiCall, target: TargetName, body: LoadTablesRequest = LoadTablesRequest()
+) -> LoadAnswer:
+    """Take the target's tables to the current dataset"""
+    standings = datasets.load(
+        call.workspace,
+        target,
+        by=call.by,
+        table=body.table,
+        from_scratch=body.from_scratch,
+        take_over=body.take_over,
+        wait=False,
+        stop=call.stop,
+    )
+    return {"loads": list(map(load_view, standings))}

@@ -98,7 +98,31 @@ def define(add: AddParser) -> None:
             "test-message books",
         )
     )
+    _define_load(add)
     _define_mending(add)
+
+
+def _define_load(add: AddParser) -> None:
+    load = on_target(
+        add,
+        "load",
+        "loads:load",
+        "take the target's tables to the current dataset",
+        "load books --from-scratch",
+    )
+    load.add_argument("--table", metavar="NAME", help="only this one, as its [[load]] names it")
+    load.add_argument(
+        "--from-scratch",
+        action="store_true",
+        help="write every row again, and change the columns whose type no longer fits",
+    )
+    load.add_argument(
+        "--take-over",
+        action="store_true",
+        help="write over a table that another target, page type, project or environment loads",
+    )
+    load.add_argument("--no-wait", action="store_true", help="with --env: return once it has been asked for")
+    json_flag(load)
 
 
 def _define_mending(add: AddParser) -> None:

@@ -5,6 +5,7 @@ from scrapeline.operations.datasets.export import Export
 from scrapeline.operations.datasets.formats import BINARY_FORMATS, FORMATS, Format, field_names
 from scrapeline.operations.datasets.history import History
 from scrapeline.operations.datasets.holds import hold_of
+from scrapeline.operations.datasets.loading import load, loads
 from scrapeline.operations.datasets.publishing import (
     accept,
     deliveries,
@@ -34,6 +35,8 @@ __all__ = [
     "find_record",
     "hold_of",
     "judge_again",
+    "load",
+    "loads",
     "record_history",
     "retry_deliveries",
     "rollback",

@@ -27,6 +27,7 @@ from scrapeline.pipeline.tombstones import TOMBSTONES, Tombstone, forgotten
 from scrapeline.ports import MissingBlob, StoreError
 from scrapeline.runs.run import Run
 from scrapeline.runs.target_state import TargetState
+from scrapeline.stages.deliver import request_loads
 from scrapeline.storage.captures import pictures_after
 from scrapeline.storage.decisions import DECISIONS, in_quarantine_of
 from scrapeline.storage.revisions import CHANGES, RECORDS, Revisions
@@ -105,6 +106,9 @@ def forget(
             files_of(name), download, (), [owned_by(files_of(run), download) for run in found.submissions]
         )
     pipeline.backend.records.erase(name, found.record, found.jobs, found.copies_of(found.record))
+    if target.load and pipeline.states.get(name).dataset:
+        request_loads(pipeline, target, target.load)
+        workspace.deliver_events(name)
     if found.damaged:
         raise StoreError(
             f"The record is erased from all else, but may still be in what cannot be read: "

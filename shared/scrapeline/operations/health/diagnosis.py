@@ -51,6 +51,7 @@ def diagnose(status: Status, *, is_deployed: bool) -> list[Diagnosis]:
             found += _fetching(name, signals, status.signals_before)
         found += _parsing(run, signals, status.signals_before)
     found += _concerns(status)
+    found += _loads(status)
     if run and signals:
         found += _capacity(status, target, run, signals)
     return [*found, *_freshness(status, target, found, is_deployed)]
@@ -147,6 +148,13 @@ def _concerns(status: Status) -> Iterator[Diagnosis]:
     outcome = Outcome(status.name, run, (run and run.ledger) or so_far, status.state.paused)
     for concern in replace(outcome, held=status.state.held, findings=status.findings).concerns:
         yield Diagnosis(_CONCERN, *concern)
+
+
+def _loads(status: Status) -> Iterator[Diagnosis]:
+    for each in status.loads:
+        is_stuck = each.waits_since is not None and status.now - each.waits_since >= STALLED_AFTER
+        if each.state in ("failed", "behind") or is_stuck:
+            yield Diagnosis(_CONCERN, each.trouble, f"load {status.name}")
 
 
 def _capacity(status: Status, target: Target, run: Run, signals: RunSignals) -> Iterator[Diagnosis]:

@@ -12,6 +12,7 @@ from scrapeline.operations.errors import for_the_operator
 from scrapeline.operations.faults import check_up
 from scrapeline.operations.figures import size
 from scrapeline.operations.health.damage import damage_to
+from scrapeline.operations.health.databases import table_problems
 from scrapeline.operations.preflight import check_browser, missing_extras, unfit_channel, unfit_secrets
 from scrapeline.operations.text import one_line
 from scrapeline.operations.workspace import DeployedWorkspace, open_deployment, open_workspace, state_folder
@@ -60,6 +61,7 @@ def _examine_here(folder: Path) -> Iterator[DoctorFinding]:
         yield from _load(workspace.pipeline.project, targets)
         yield from _secrets(targets, workspace.pipeline.backend.secrets)
         yield from _datasets(workspace.pipeline, str(state_folder(folder) / "store.db"))
+        yield from _databases(workspace.pipeline, targets, connects=True)
     for problem in dict.fromkeys(problem for target in targets for problem in missing_extras(target)):
         yield DoctorFinding("extras", Severity.PROBLEM, problem)
     if renders := next((target for target in targets if target.renders), None):
@@ -88,6 +90,7 @@ def _examine_deployed(folder: Path | None, env: str) -> Iterator[DoctorFinding]:
         checks: dict[str, Callable[[], Iterator[DoctorFinding]]] = {
             "table": lambda: _table(deployment),
             "datasets": lambda: _datasets(workspace.pipeline, deployment.resources.table),
+            "databases": lambda: _databases(workspace.pipeline, targets, connects=False),
             "secrets": lambda: _secrets(
                 targets, deployment.backend.secrets, deployment.backend.notify_secret
             ),
@@ -213,6 +216,15 @@ def _table(deployment: "Deployment") -> Iterator[DoctorFinding]:
 def _datasets(pipeline: Pipeline, store: str) -> Iterator[DoctorFinding]:
     problems = [problem for name in pipeline.project.names() for problem in damage_to(pipeline, name, store)]
     yield from _each_or_ok("datasets", problems, "The recent ones can be read.")
+
+
+def _databases(pipeline: Pipeline, targets: list[Target], *, connects: bool) -> Iterator[DoctorFinding]:
+    if any(target.load for target in targets):
+        problems = [
+            each for target in targets for each in table_problems(pipeline, target, connects=connects)
+        ]
+        is_well = "Each can be reached, and no table is behind." if connects else "No load has failed."
+        yield from _each_or_ok("databases", problems, is_well)
 
 
 def _lambda_quota(deployment: "Deployment") -> Iterator[DoctorFinding]:

@@ -16,6 +16,7 @@ from scrapeline.operations.workspace import Workspace
 from scrapeline.pipeline.frontier import standstill
 from scrapeline.runs.run import Run
 from scrapeline.runs.target_state import TargetState
+from scrapeline.stages.deliver import LoadStanding, load_standings
 from scrapeline.storage.revisions import DamagedRevision, Revisions
 from scrapeline.targets import Target, TargetError
 
@@ -41,6 +42,7 @@ class Status:
     dataset_size: int | None = None
     """The records that consumers get. None if there is no dataset, or it is damaged."""
     findings: Sequence[Finding] = ()
+    loads: Sequence[LoadStanding] = ()
     vitals: Vitals = field(default_factory=Vitals)
     signals: RunSignals | None = None
     signals_before: RunSignals | None = None
@@ -96,6 +98,7 @@ def _status_of(workspace: Workspace, has_workers: bool, checkup: Checkup, name: 
         known,
         target=target,
         next_firing=next(firings(target, now), None) if pipeline.schedules_fire else None,
+        loads=load_standings(pipeline, target),
         vitals=vitals_of(pipeline, target, state, tally),
     )
     if run is None:

@@ -113,7 +113,7 @@ class Server:
             self._log(target.name, "skips a tick of its schedule, since it is paused or has an open run.")
 
     def _tell_of_lateness(self, target: Target, state: TargetState) -> None:
-        if not self._only_submissions and (event := note_lateness(self._pipeline, target, state)):
+        if self._only_runs is None and (event := note_lateness(self._pipeline, target, state)):
             news = "is late" if event.kind is EventKind.LATE else "has recovered"
             self._log(target.name, f"{news}. {event.reason}")
 

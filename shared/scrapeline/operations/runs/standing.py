@@ -8,7 +8,7 @@ from scrapeline.monitoring.outcome import Outcome
 from scrapeline.operations.runs.unread_args import unread_args
 from scrapeline.operations.workspace import Workspace
 from scrapeline.runs.run import Run
-from scrapeline.stages.deliver import undelivered
+from scrapeline.stages.deliver import failures_of_loads, undelivered
 from scrapeline.storage.render_memory import advice
 from scrapeline.storage.revisions import Revisions
 from scrapeline.targets import TargetError
@@ -38,6 +38,8 @@ def outcome_of(workspace: Workspace, name: str, run_id: str | None = None) -> Ou
         )
     has_undelivered = any(delivery.error for delivery in undelivered(pipeline, name).values())
     notes = tuple(advice(pipeline.backend.documents, run)) if run else ()
+    # On AWS a run ends before its load begins, so a failure there would be an earlier one's.
+    failed_loads = () if workspace.env else tuple(failures_of_loads(pipeline, name))
     return Outcome(
         name,
         run,
@@ -49,6 +51,7 @@ def outcome_of(workspace: Workspace, name: str, run_id: str | None = None) -> Ou
         has_undelivered,
         notes,
         tuple(_warnings(workspace, run)) if run else (),
+        failed_loads,
     )
 
 

@@ -11,6 +11,7 @@ from scrapeline.operations.views.datasets import (
     DeliveryView,
     ErasureView,
     EventView,
+    LoadView,
     RecordView,
     channel_view,
     dataset_view,
@@ -18,6 +19,7 @@ from scrapeline.operations.views.datasets import (
     delivery_view,
     erasure_view,
     event_view,
+    load_view,
 )
 from scrapeline.operations.views.health import (
     ActionView,
@@ -67,6 +69,7 @@ __all__ = [
     "EventView",
     "FindingView",
     "JobView",
+    "LoadView",
     "LogView",
     "OutcomeView",
     "PauseView",
@@ -89,6 +92,7 @@ __all__ = [
     "erasure_view",
     "event_view",
     "job_view",
+    "load_view",
     "log_view",
     "outcome_view",
     "pause_view",

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from scrapeline.operations.datasets import History
     from scrapeline.operations.forget import Forgotten
     from scrapeline.operations.messages import TestedChannel
-    from scrapeline.stages.deliver import Delivery
+    from scrapeline.stages.deliver import Delivery, LoadStanding
 
 RecordView = dict[str, Any]
 """A record's fields, and its evidence as `_meta`."""
@@ -78,6 +78,21 @@ class ChannelView(TypedDict):
     error: str | None
 
 
+class LoadView(TypedDict):
+    """A table that the target loads. The revision, the time and the counts are of the last load that ended."""
+
+    database: str
+    table: str
+    page: str
+    state: Literal["current", "loading", "failed", "behind", "unloaded"]
+    error: str | None
+    revision: str | None
+    loaded_at: str | None
+    rows: int
+    written: int
+    removed: int
+
+
 class ErasureView(TypedDict):
     """The places from which a record was erased, or would be."""
 
@@ -132,6 +147,22 @@ def delivery_view(delivery: "Delivery") -> DeliveryView:
         "attempts": delivery.attempts,
         "error": delivery.error,
         "next_attempt": iso(delivery.due) if delivery.due else None,
+    }
+
+
+def load_view(standing: "LoadStanding") -> LoadView:
+    load, note = standing.load, standing.note
+    return {
+        "database": load.database.secret,
+        "table": load.table,
+        "page": standing.page,
+        "state": standing.state,
+        "error": standing.error or None,
+        "revision": note.revision or None,
+        "loaded_at": iso(note.at) if note.at else None,
+        "rows": note.rows,
+        "written": note.written,
+        "removed": note.removed,
     }
 
 

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from scrapeline.datasets.rows import iso
 from scrapeline.monitoring.log_lines import LogLine
+from scrapeline.operations.views.datasets import LoadView, load_view
 from scrapeline.operations.views.runs import RunView, run_view
 from scrapeline.runs.target_state import TargetState
 
@@ -36,6 +37,7 @@ class StatusView(TypedDict):
     parked_because: list[str]
     dataset: str | None
     held: str | None
+    loads: list[LoadView]
     next_run: str | None
     robots_permission: str | None
     vitals: dict[str, float | None]
@@ -79,6 +81,7 @@ def status_view(
         "parked_because": list(found.parked_because),
         "dataset": state.dataset or None,
         "held": state.held.revision if state.held else None,
+        "loads": list(map(load_view, found.loads)),
         "next_run": iso(found.next_firing) if found.next_firing else None,
         "robots_permission": target.fetch.robots_permission if target else None,
         "vitals": found.vitals._asdict(),

@@ -4,9 +4,17 @@ from scrapeline.stages.deliver.attention import call_for_attention, note_latenes
 from scrapeline.stages.deliver.deliveries import enqueue, revive, undelivered, wake, withdraw
 from scrapeline.stages.deliver.destination import Delivery
 from scrapeline.stages.deliver.lines import deliver
+from scrapeline.stages.deliver.load_requests import has_new_loads, request_loads, request_new_loads
+from scrapeline.stages.deliver.loads import lasting_folder, order_for
 from scrapeline.stages.deliver.messages import TEST, ChatMessage, ChatService, Listed
 from scrapeline.stages.deliver.outbox import events_of, relay, show_pointer
 from scrapeline.stages.deliver.receivers import url_of
+from scrapeline.stages.deliver.standings import (
+    LoadStanding,
+    announce_failed_loads,
+    failures_of_loads,
+    load_standings,
+)
 from scrapeline.stages.deliver.submissions import announce_end
 
 __all__ = [
@@ -15,13 +23,22 @@ __all__ = [
     "ChatService",
     "Delivery",
     "Listed",
+    "LoadStanding",
     "announce_end",
+    "announce_failed_loads",
     "call_for_attention",
     "deliver",
     "enqueue",
     "events_of",
+    "failures_of_loads",
+    "has_new_loads",
+    "lasting_folder",
+    "load_standings",
     "note_lateness",
+    "order_for",
     "relay",
+    "request_loads",
+    "request_new_loads",
     "revive",
     "show_pointer",
     "undelivered",

@@ -7,13 +7,11 @@ from typing import Any
 
 from scrapeline.datasets.rows import iso
 from scrapeline.pipeline.pipeline import Pipeline
-from scrapeline.ports.documents import DocumentKind
+from scrapeline.stages.deliver.destination import DELIVERIES as DELIVERIES
 from scrapeline.stages.deliver.destination import Channel as Channel
 from scrapeline.stages.deliver.destination import Delivery as Delivery
 from scrapeline.stages.deliver.destinations import destination_for, destinations_of
 from scrapeline.targets import Target, TargetError
-
-DELIVERIES = DocumentKind("deliveries", Delivery, "by target")
 
 
 def enqueue(

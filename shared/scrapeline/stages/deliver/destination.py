@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from scrapeline.errors import ScrapelineError
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.pipeline import Pipeline
+from scrapeline.ports.documents import DocumentKind
 from scrapeline.targets import Target
 
 
@@ -17,11 +18,13 @@ class Channel(StrEnum):
     BUS = "eventbridge"
     MESSAGE = "message"
     WATCH = "watch"
+    DATABASE = "database"
 
 
 def topic_of(type: str) -> str:
     """What `events` in a target's file call an event of this type."""
-    return "late" if type == "data.recovered" else re.sub(r"^(dataset|target|run|data)\.", "", type)
+    shared = {"data.recovered": "late", "load.failed": "attention"}
+    return shared.get(type) or re.sub(r"^(dataset|target|run|data)\.", "", type)
 
 
 @dataclass
@@ -45,8 +48,15 @@ class Delivery:
     """The channel's other destinations at the time, by which an edit is told from a removal."""
 
 
+DELIVERIES = DocumentKind("deliveries", Delivery, "by target")
+
+
 class Unfinished(ScrapelineError):
-    """The deadline came, and the next attempt goes on from here. It does not count as a failure."""
+    """The next attempt goes on from here, in `wait` seconds at the earliest. It does not count as a failure."""
+
+    def __init__(self, wait: float = 0.0) -> None:
+        super().__init__()
+        self.wait = wait
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,7 @@ class Destination(ABC):
     channel: ClassVar[Channel]
     lease_seconds: ClassVar[float] = 30.0
     """The longest that `send` takes. After that another worker may send the same."""
+    is_ever_given_up: ClassVar[bool] = True
 
     target: Target
 

@@ -143,11 +143,11 @@ class _Line:
             return False
         try:
             self.destination.send(pipeline, claim, self.deadline)
-        except Unfinished:
-            after = replace(before, due=began, sender=None, error="")
+        except Unfinished as unfinished:
+            after = replace(before, due=pipeline.clock.now() + unfinished.wait, sender=None, error="")
         except ScrapelineError as error:
             self._wasted += pipeline.clock.now() - began
-            after = _after_failure(pipeline, claim, str(error)[:500])
+            after = _after_failure(pipeline, self.destination, claim, str(error)[:500])
         else:
             register.delete(name)
             return True
@@ -162,8 +162,8 @@ def _due(pipeline: Pipeline, delivery: Delivery) -> float:
     return 0.0 if is_abandoned else delivery.due or 0.0
 
 
-def _after_failure(pipeline: Pipeline, delivery: Delivery, error: str) -> Delivery:
+def _after_failure(pipeline: Pipeline, destination: Destination, delivery: Delivery, error: str) -> Delivery:
     now = pipeline.clock.now()
     wait = min(2.0 ** min(2 * (delivery.attempts - 1), 20), _LONGEST_WAIT) * pipeline.random.uniform(0.5, 1)
-    due = None if now - delivery.since > GIVE_UP_AFTER else now + wait
+    due = None if destination.is_ever_given_up and now - delivery.since > GIVE_UP_AFTER else now + wait
     return replace(delivery, due=due, sender=None, error=error)

@@ -4,7 +4,7 @@ from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.runs.states import RunState
 from scrapeline.runs.target_state import TargetState
-from scrapeline.stages.deliver import deliver, relay
+from scrapeline.stages.deliver import announce_failed_loads, deliver, has_new_loads, relay, request_new_loads
 from scrapeline.stages.publish.publisher import publish
 from scrapeline.stages.publish.retention import apply_retention
 from scrapeline.targets.units import DAY
@@ -20,7 +20,8 @@ def has_work(pipeline: Pipeline, state: TargetState) -> bool:
 def has_chores(pipeline: Pipeline, state: TargetState) -> bool:
     """Whether `deliver_and_tidy` would."""
     now = pipeline.clock.now()
-    return bool(state.outbox) or (state.deliver_at or now + 1) <= now or _is_retention_due(state, now)
+    has_deliveries = bool(state.outbox) or (state.deliver_at or now + 1) <= now
+    return has_deliveries or has_new_loads(pipeline, state) or _is_retention_due(state, now)
 
 
 def _is_retention_due(state: TargetState, now: float) -> bool:
@@ -38,8 +39,11 @@ def publish_and_deliver(pipeline: Pipeline, name: str, deadline: Deadline) -> No
 def deliver_and_tidy(pipeline: Pipeline, name: str, deadline: Deadline) -> None:
     if (target := pipeline.target(name)) is None:
         return
+    request_new_loads(pipeline, target)
     relay(pipeline, target)
     deliver(pipeline, target, deadline)
+    if announce_failed_loads(pipeline, target):
+        deliver(pipeline, target, deadline)
     if _is_retention_due(pipeline.states.get(name), pipeline.clock.now()) and not deadline.has_passed(
         pipeline.clock.now()
     ):

@@ -73,6 +73,10 @@ def message_of(type: str, data: dict[str, Any], env: str | None) -> ChatMessage:
             return say("the data is late", "warning", reason, f"status {name}")
         case "data.recovered":
             return say("the data is up to date again", "success", reason, f"changes {name}")
+        case "load.failed":
+            summary = "A table is behind the dataset. Its load is tried again at least hourly."
+            table = f"{data['table']} of {data['database']}"
+            return say("a load has failed", "failure", summary, f"deliveries {name}", listed=[table])
         case "submission.finished":
             jobs = ", ".join(f"{number:,} {state}" for state, number in data["jobs"].items() if number)
             summary = f"It has {counted(data['records'], 'record')}. Its jobs: {jobs or 'none'}."
