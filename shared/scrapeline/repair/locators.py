@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from scrapeline.targets.pages import Selector
+from scrapeline.targets.fields import Selector
 
 S = TypeVar("S", bound=Selector)
 

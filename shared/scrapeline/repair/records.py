@@ -38,7 +38,7 @@ from scrapeline.repair.splits import (
     structure_of,
 )
 from scrapeline.targets import Field, Target
-from scrapeline.targets.pages import Selector
+from scrapeline.targets.fields import Selector
 
 Record = Mapping[str, Any]
 

@@ -14,7 +14,7 @@ from scrapeline.repair.matching import quick_matches
 from scrapeline.repair.outline import outline_of
 from scrapeline.repair.selectors import locators_to
 from scrapeline.repair.siblings import is_within
-from scrapeline.targets.pages import Selector
+from scrapeline.targets.fields import Selector
 
 ENOUGH_OF_THE_LIKELY = 0.7
 _NEARLY_ALL = 0.9

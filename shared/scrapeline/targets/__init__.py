@@ -3,7 +3,8 @@
 from scrapeline.targets.base import Priority
 from scrapeline.targets.errors import TargetError
 from scrapeline.targets.fetch import BlockRule, FetchSettings, Hours, ProxyGroup
-from scrapeline.targets.pages import Each, Field, Follow, PageType
+from scrapeline.targets.fields import Each, Field
+from scrapeline.targets.pages import Follow, PageType
 from scrapeline.targets.project import Project
 from scrapeline.targets.requests import Payload
 from scrapeline.targets.retry import RetryRule, RetrySettings

@@ -14,9 +14,9 @@ from pydantic import BaseModel, BeforeValidator, PlainValidator
 from pydantic.fields import FieldInfo
 
 from scrapeline.targets.fetch import ProxyGroup
+from scrapeline.targets.fields import Selector
 from scrapeline.targets.keys import Key, keys_of, validator_name
 from scrapeline.targets.notify import Webhook
-from scrapeline.targets.pages import Selector
 from scrapeline.targets.secrets import Secret
 from scrapeline.targets.start import Start
 from scrapeline.targets.stewardship import Retention

@@ -13,7 +13,7 @@ from scrapeline.extract.documents.text import collapse
 from scrapeline.extract.documents.xml_tree import XmlTree
 from scrapeline.extract.json_text import dumps
 from scrapeline.extract.results import Mismatch
-from scrapeline.targets.pages import Selector, Source
+from scrapeline.targets.fields import Selector, Source
 from scrapeline.targets.selectors import (
     compile_css,
     compile_jmespath,

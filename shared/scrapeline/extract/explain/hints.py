@@ -15,7 +15,7 @@ from scrapeline.extract.explain.sources import Miss
 from scrapeline.extract.records import quote
 from scrapeline.extract.results import Mismatch
 from scrapeline.targets.errors import nearest
-from scrapeline.targets.pages import Selector
+from scrapeline.targets.fields import Selector
 
 _TBODY = {
     "css": re.compile(r"\s*>?\s*(?<![\w.#-])tbody\s*>?\s*"),

@@ -12,7 +12,7 @@ from scrapeline.extract.links import Follower, LinkSet
 from scrapeline.extract.records import RecordReader, element_reader, members, quote
 from scrapeline.extract.results import RequestInfo
 from scrapeline.targets import Field, Follow, Target
-from scrapeline.targets.pages import Selector, Source
+from scrapeline.targets.fields import Selector, Source
 
 
 class Miss(NamedTuple):

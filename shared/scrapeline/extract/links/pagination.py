@@ -15,7 +15,8 @@ from scrapeline.extract.documents.text import readable_text
 from scrapeline.extract.json_text import dumps
 from scrapeline.extract.results import Item, Link, ParserFault, RequestInfo
 from scrapeline.targets import Payload
-from scrapeline.targets.pages import Paginate, Source
+from scrapeline.targets.fields import Source
+from scrapeline.targets.pages import Paginate
 from scrapeline.targets.requests import json_template, with_params
 from scrapeline.targets.secrets import template
 

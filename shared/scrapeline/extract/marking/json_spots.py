@@ -8,7 +8,7 @@ from typing import Any
 from scrapeline.extract.documents.references import unescape
 from scrapeline.extract.documents.selection import PagePart, select
 from scrapeline.extract.marking.marks import JsonSpot
-from scrapeline.targets.pages import Source
+from scrapeline.targets.fields import Source
 
 _MOST_PROBES = 300
 _PROBE = "\x00probe"

@@ -20,7 +20,7 @@ from scrapeline.extract.page import Extractor
 from scrapeline.extract.results import Mismatch, RequestInfo
 from scrapeline.extract.sourcing import Basis, Marked, SourcedValue, StoredValue, flattened, is_file
 from scrapeline.targets import Target
-from scrapeline.targets.pages import Source
+from scrapeline.targets.fields import Source
 
 MOST_MARKED_VALUES = 300
 

@@ -18,7 +18,7 @@ from scrapeline.extract.records import element_reader
 from scrapeline.extract.results import InvalidValue, Mismatch
 from scrapeline.extract.values import Converter
 from scrapeline.targets import Field, Target
-from scrapeline.targets.pages import Source
+from scrapeline.targets.fields import Source
 from scrapeline.targets.selectors import XPATH_NAMESPACES, compile_regex, compile_xpath
 
 MOST_SPOTS = 200

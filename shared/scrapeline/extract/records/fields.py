@@ -16,7 +16,7 @@ from scrapeline.extract.json_text import dumps, encodable
 from scrapeline.extract.results import InvalidValue
 from scrapeline.extract.values import Converter
 from scrapeline.targets import Field, Target
-from scrapeline.targets.pages import Source
+from scrapeline.targets.fields import Source
 from scrapeline.targets.selectors import compile_regex
 
 _LONGEST_QUOTE = 80
