@@ -28,6 +28,11 @@ def require_console() -> None:
         raise MissingExtra(f"The console needs an extra. Install it with: {install_command('console')}")
 
 
+def require_documents(feature: str) -> None:
+    if not all(map(find_spec, ("python_calamine", "pypdfium2", "pdfplumber", "trafilatura"))):
+        raise MissingExtra(f"{feature} needs an extra. Install it with: {install_command('documents')}")
+
+
 def require_extra(extra: str, module: str, feature: str) -> None:
     if not find_spec(module):
         raise MissingExtra(f"{feature} needs an extra. Install it with: {install_command(extra)}")
