@@ -1,12 +1,13 @@
 """Selectors, and the fields that they fill."""
 
 import re
+from collections.abc import Iterator, Mapping
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from scrapeline.targets.base import Many, Model, Text
 from scrapeline.targets.locales import LocaleName
@@ -49,8 +50,17 @@ _GROUP_KEYS = {
 }
 
 
+def _name_or_number(value: object) -> object:
+    if not ((isinstance(value, str) and value.strip()) or (type(value) is int and value >= 1)):
+        raise ValueError("must be a name in quotes, or a number from 1")
+    return value
+
+
+NameOrNumber = Annotated[str | int, BeforeValidator(_name_or_number)]
+
+
 class Selector(Model):
-    """Points at parts of a page, in one of four languages, or at a value that came with its link."""
+    """Points at parts of a page, at a cell of a row, or at a value that came with the page's link."""
 
     css: Css | None = None
     """Elements of HTML or XML. Leave out Scrapy's `::text`, and use `attr` in place of `::attr()`. A name
@@ -65,6 +75,9 @@ class Selector(Model):
     [own item](pages.md#json-ld) of that type."""
     carried: JmesPath | None = None
     """Values of the request's [context](#carried-values), by JMESPath."""
+    column: NameOrNumber | None = None
+    """Under `rows`: a [cell](documents.md#headings), by its column's heading, whatever its case and spacing,
+    or by number from 1."""
     script: Css | None = None
     """With `json`: a CSS selector of the scripts to read JSON from."""
     after: Text | None = None
@@ -72,17 +85,18 @@ class Selector(Model):
 
     @property
     def path(self) -> str | None:
-        return self.css or self.xpath or self.json_path or self.jsonld or self.carried
+        column = None if self.column is None else str(self.column)
+        return self.css or self.xpath or self.json_path or self.jsonld or self.carried or column
 
     def _may_select_nothing(self) -> bool:
         return False
 
     @model_validator(mode="after")
     def _check_one_language(self) -> Self:
-        paths = (self.css, self.xpath, self.json_path, self.jsonld, self.carried)
+        paths = (self.css, self.xpath, self.json_path, self.jsonld, self.carried, self.column)
         given = sum(path is not None for path in paths)
         if given > 1 or not (given or self._may_select_nothing()):
-            raise ValueError("give exactly one of css, xpath, json, jsonld and carried")
+            raise ValueError("give exactly one of css, xpath, json, jsonld, carried and column")
         if self.script and not self.json_path:
             raise ValueError('script says where JSON is; add json = "PATH" to say what to take from it')
         if self.after and not self.script:
@@ -90,7 +104,40 @@ class Selector(Model):
         return self
 
 
-class Each(Selector):
+class Parts(Selector):
+    """Splits a page into parts: a selector's matches, or the rows of its tables."""
+
+    rows: bool = False
+    """The parts are the [rows](documents.md) of a CSV, a workbook, or a PDF's or a page's tables. `css` or
+    `xpath` then says which of a page's tables."""
+    sheet: NameOrNumber | None = None
+    """With `rows`: a workbook's sheet, by name or by number from 1. Default: every visible sheet that has
+    the headings."""
+    skip: Regex | None = None
+    """With `rows`: passes over a row whose first filled cell begins with this regular expression, such as
+    `'Total$'`."""
+    until: Regex | None = None
+    """With `rows`: the table ends before the row whose first filled cell begins with this."""
+
+    def _may_select_nothing(self) -> bool:
+        return self.rows or bool(self.sheet)
+
+    @model_validator(mode="after")
+    def _check_rows(self) -> Self:
+        if self.column:
+            raise ValueError("column is for a field; split the page with rows = true")
+        if not self.rows and (keys := sorted(self.model_fields_set & {"sheet", "skip", "until"})):
+            raise ValueError(f"{keys[0]} is for the rows of a table; add rows = true")
+        if self.rows and self.path and not (self.css or self.xpath):
+            raise ValueError(
+                "rows reads tables, which only css and xpath can select; remove one or the other"
+            )
+        if self.sheet and self.path:
+            raise ValueError("sheet is for a workbook, and a selector for a page; remove one or the other")
+        return self
+
+
+class Each(Parts):
     """Splits a page into the parts that hold one record each."""
 
     allow_empty: bool = False
@@ -111,7 +158,7 @@ class Source(Selector):
 
     @model_validator(mode="after")
     def _check_attr_has_element(self) -> Self:
-        if self.attr and not (self.css or self.xpath):
+        if self.attr and not (self.css or self.xpath or self.column):
             raise ValueError("attr reads an element, so it needs css or xpath; remove it")
         return self
 
@@ -122,7 +169,7 @@ class Source(Selector):
         return self
 
     def _reads_text(self) -> bool:
-        return bool(self.css or self.xpath) and not self.attr
+        return bool(self.css or self.xpath or self.column) and not self.attr
 
 
 def _check_field_name(name: str) -> str:
@@ -217,3 +264,11 @@ class Field(Source):
         if self.type != "datetime" and None not in (self.min, self.max) and self.min > self.max:
             raise ValueError("min is above max, so no value could pass; swap them")
         return self
+
+
+def column_readers(fields: Mapping[str, Field]) -> Iterator[Field]:
+    """The fields, those within groups too, that read a column of a row."""
+    for field in fields.values():
+        if any(source.column for source in (field, *field.fallback)):
+            yield field
+        yield from column_readers(field.fields)

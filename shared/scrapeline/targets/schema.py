@@ -33,7 +33,7 @@ _FAMILY_TYPES = {"extends": str, "variables": dict[str, Any]}
 # A file may leave these to the one that it extends, or to those that extend it.
 _NOTHING_REQUIRED = (Target, Webhook)
 _ONE_AT_MOST: dict[type[BaseModel], tuple[str, ...]] = {
-    Selector: ("css", "xpath", "json", "jsonld", "carried"),
+    Selector: ("css", "xpath", "json", "jsonld", "carried", "column"),
     Start: ("url", "file", "sitemap", "python"),
 }
 
@@ -168,6 +168,8 @@ class _Builder:
                 return _either(_typed("number", minimum=2), _SWITCHED_OFF)
             case "check_url" | "_as_sitemap":
                 return _URL
+            case "_name_or_number":
+                return _either({"type": "string"}, _typed("integer", minimum=1))
             case "_locate":
                 return _text(r"[^\s:]+:[^\s:]+", "shops:parse")
             case "_upper":

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 from jmespath.exceptions import JMESPathError
 from lxml import etree
 
+from scrapeline.extract.cells import Row, TypedCell
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.documents.text import collapse
 from scrapeline.extract.documents.xml_tree import XmlTree
 from scrapeline.extract.json_text import dumps
 from scrapeline.extract.results import Mismatch
-from scrapeline.targets.fields import Selector, Source
+from scrapeline.targets.fields import Parts, Selector, Source
 from scrapeline.targets.selectors import (
     compile_css,
     compile_jmespath,
@@ -35,16 +36,23 @@ class PagePart(NamedTuple):
     data_is_json_ld: bool = False
     matched: tuple[str, tuple[Element, ...]] | None = None
     """A CSS selector and its matches in this part, for a caller that has them already."""
+    row: Row | None = None
 
 
 def describe(selector: Selector) -> str:
     """The selector as the target file has it, for a message."""
+    if selector.column:
+        return f"column {dumps(selector.column)}"
+    if isinstance(selector, Parts) and selector.rows and not selector.path:
+        return "rows"
     written = selector.model_dump(by_alias=True, include={"css", "xpath", "json_path", "jsonld", "carried"})
     return "".join(f'{language} "{path}"' for language, path in written.items() if path)
 
 
 def select(selector: Selector, part: PagePart) -> list[Any]:
-    """The matches in the page's order: elements, strings or JSON values."""
+    """The matches in the page's order: elements, strings, JSON values or a row's cell."""
+    if selector.column:
+        return _select_cell(selector, part)
     try:
         if selector.css or selector.xpath or selector.jsonld or selector.script:
             part.document.refuse_binary()
@@ -92,9 +100,21 @@ def select_values(
                 yield found
 
 
-def _cut(regex: re.Pattern[str], value: Any) -> Iterator[str]:
+def _cut(regex: re.Pattern[str], value: Any) -> Iterator[Any]:
+    if isinstance(value, TypedCell):
+        if value.fault:  # It is invalid, which a regex that finds nothing must not turn into missing.
+            yield value
+            return
+        value = value.text
     for found in regex.finditer(collapse(value) if isinstance(value, str) else dumps(value)):
         yield next((group for group in found.groups() if group is not None), found[0])
+
+
+def _select_cell(selector: Selector, part: PagePart) -> list[Any]:
+    cell = part.row.cell(selector.column) if part.row and selector.column else None
+    if isinstance(cell, Element) and isinstance(selector, Source) and selector.attr:
+        return [*cell.iter(etree.Element)]  # The attribute is often on a link or an image in the cell.
+    return [] if cell is None else [cell]
 
 
 def _holder(match: Any, part: PagePart) -> Element:

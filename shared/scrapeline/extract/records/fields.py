@@ -8,6 +8,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from scrapeline.extract.cells import TypedCell
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.documents.selection import PagePart, describe, select_parts, select_values
@@ -125,6 +126,8 @@ def element_reader(spec: Field, source: Source, document: Document) -> Callable[
 def _read_element(spec: Field, source: Source, document: Document, element: Element) -> str:
     if spec.type in ("url", "file") and (link := element.get("href", element.get("src"))) is not None:
         return link
+    if spec.type in ("url", "file") and source.column and (links := element.xpath(".//@href | .//@src")):
+        return str(links[0])
     read = partial(_element_text, spec, source, document)
     if len(element) and spec.is_number_or_date and element.find(".//sup") is not None:
         raised = read(_with_nested_digits_raised(element), raise_digits=True)
@@ -160,6 +163,8 @@ def _element_text(
 
 
 def quote(raw: Any) -> str:
+    if isinstance(raw, TypedCell):
+        raw = raw.text
     if isinstance(raw, dict | list):
         return "an object" if isinstance(raw, dict) else "a list"
     text = encodable(collapse(raw)) if isinstance(raw, str) else dumps(raw)

@@ -1,10 +1,11 @@
 """Turns what a selector found into a value of its field's type."""
 
-from datetime import datetime
+from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from scrapeline.extract.cells import TypedCell
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.text import collapse
 from scrapeline.extract.json_text import dumps
@@ -39,14 +40,40 @@ class Converter:
         """Converts one match. None if it is blank. Raises `InvalidValue`."""
         if isinstance(found, dict | list):
             raise InvalidValue("is not a single value; select a part of it, or give this field fields")
+        cell = None
+        if isinstance(found, TypedCell):
+            cell, found = found, (self._field.type in ("url", "file") and found.link) or found.text
         text = collapse(found) if isinstance(found, str) else dumps(found)
         if self._map and (mapped := self._map.get(text.casefold())) is not None:
             return None if mapped == "" else mapped
         if not text:
             return None
-        value = self._typed(found, text, document)
+        value = self._of_cell(cell) if cell else None
+        if value is None:
+            value = self._typed(found, text, document)
         self._check(value)
         return value
+
+    def _of_cell(self, cell: TypedCell) -> Any:
+        """What a workbook's cell holds, if that is of the field's type. None if its text has to be read."""
+        if cell.fault:
+            raise InvalidValue(cell.fault)
+        match self._field.type, cell.value:
+            case "int", Decimal() as number:
+                return whole_number(number)
+            case "decimal" | "price", Decimal() as number:
+                return number
+            case "date", date() as day:
+                return day.date() if isinstance(day, datetime) else day
+            case "datetime", date() as day:
+                return self._literal(day if isinstance(day, datetime) else datetime.combine(day, time()))
+            case "int" | "decimal" | "price", date():
+                raise InvalidValue("is a date in the workbook, and not a number")
+            case "date" | "datetime", Decimal() if not (self._field.format or _is_a_compact_date(cell.text)):
+                raise InvalidValue(
+                    "is a number in the workbook, and not a date; if it spells one, set format"
+                )
+        return None
 
     def _typed(self, found: Any, text: str, document: Document) -> Any:
         # A JSON number has one spelling, whatever the site's locale.
@@ -84,6 +111,10 @@ class Converter:
     def _literal(self, value: Any) -> Any:
         is_naive = isinstance(value, datetime) and value.tzinfo is None
         return value.replace(tzinfo=self._zone) if is_naive else value
+
+
+def _is_a_compact_date(digits: str) -> bool:
+    return len(digits) == len("20300131") and digits.isdigit()
 
 
 def _present(value: Any, otherwise: str) -> Any:

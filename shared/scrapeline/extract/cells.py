@@ -1,0 +1,90 @@
+"""A table's cells, in one form for every format, and a row as fields see it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from lxml import etree
+
+
+@dataclass(frozen=True, slots=True)
+class TypedCell:
+    """A workbook's cell that is more than text. No locale or date format is needed to read it."""
+
+    text: str
+    """For a text field, a `regex`, a `map` and a heading."""
+    value: Decimal | date | datetime | bool | None = None
+    link: str | None = None
+    fault: str | None = None
+    """Why it has no value that can be trusted. It continues a sentence that begins with `text`."""
+
+
+@dataclass(eq=False, slots=True)
+class Merged:
+    """A cell that covers several places. A grid has the same object at each."""
+
+    cell: Any
+
+
+Cell = str | TypedCell | etree._Element
+Stored = Cell | Merged | float | date | time | timedelta
+"""A grid holds plain values as their library gives them, since most are never asked for. A blank is ""."""
+
+
+def cell_of(stored: Stored) -> Cell:
+    match stored:
+        case str():
+            return stored
+        case bool():
+            return TypedCell("TRUE" if stored else "FALSE", stored)
+        case int() | float():
+            return number_cell(stored)
+        case date():
+            return TypedCell(str(stored), stored)
+        case time():
+            return str(stored)
+        case timedelta():
+            minutes, seconds = divmod(round(abs(stored.total_seconds())), 60)
+            return f"{'-' * (stored.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        case Merged():
+            return cell_of(stored.cell)
+    return stored
+
+
+def number_cell(number: float, *, digits: int = 0, percent: bool = False) -> TypedCell:
+    """A spreadsheet's number. Its format may pad it to `digits` with zeros, or show it as a percentage."""
+    # A spreadsheet shows 15 digits. What a float has beyond them is noise, as in 0.30000000000000004.
+    is_exact = abs(number) < 2**53 and number == int(number)
+    value = Decimal(int(number)) if is_exact else Decimal(f"{number:.15g}")
+    if not value.is_finite():
+        return error_cell(str(number))
+    text = f"{value.scaleb(2) if percent else value:f}" if value else "0"
+    return TypedCell(text.zfill(digits) + "%" * percent, Decimal(text))
+
+
+def error_cell(text: str) -> TypedCell:
+    return TypedCell(
+        text, fault=f'is a formula\'s error; to take it as no value, set map = {{ "{text}" = "" }}'
+    )
+
+
+class Row(NamedTuple):
+    cells: Sequence[Stored]
+    columns: Mapping[str | int, int]
+    """The index in `cells` of each heading and number that was asked for, and that this table has."""
+    table: str
+    """Such as `sheet "2030"` or `page 3`. Empty in a CSV."""
+    number: int
+    """In that table, from 1."""
+
+    def cell(self, column: str | int) -> Cell | None:
+        """None if the table has no such column."""
+        if (index := self.columns.get(column)) is None:
+            return None
+        return cell_of(self.cells[index]) if index < len(self.cells) else ""
+
+    @property
+    def place(self) -> str:
+        return f"{self.table}, row {self.number}".removeprefix(", ")
