@@ -29,7 +29,10 @@ UNZIPPED_LIMIT = 250 * MB
 
 _ROOM_FOR_FOLDERS = 2 * MB
 """AWS does not say how it counts, so none of the last megabytes is relied on."""
-_FOR_SENDING = {"apprise"}
+_ONLY_FOR = {"apprise": ("publisher", NOTIFIER), "psycopg": ("publisher",), "sqlalchemy": ("publisher",)}
+"""The other functions import the deliver stage too, and deliver nothing."""
+_DRIVERS = ("psycopg", "psycopg_binary", "pymysql", "cryptography")
+"""SQLAlchemy and the drivers import these by name. MySQL 8's login needs the last where there is no TLS."""
 _SERVICE_MODEL = re.compile(r"botocore/data/([^/]+)/")
 
 
@@ -104,7 +107,11 @@ def plan_bundle(
     Any user's mistake fails here, so writing only copies.
     """
     own, project, requirements = _own_code(platform), project_files(root, targets), read_requirements(root)
-    used = {"console": api, "notify": notifier or any(target.notify for target in targets)}
+    used = {
+        "console": api,
+        "notify": notifier or any(target.notify for target in targets),
+        "sql": any(target.load for target in targets),
+    }
     pins = locked_packages(*requirements.extras, *(extra for extra in used if used[extra]))
     locked = install_locked(pins, platform)
     required = install_requirements(requirements.text, root, pins, platform)
@@ -128,12 +135,13 @@ def plan_bundle(
             f"scrapeline.functions.{name}.handler",
             "tzdata",
             *(projects_imports if runs_project else ()),
+            *(_DRIVERS if name == "publisher" and used["sql"] else ()),
         }
-        imported = imported_through(own.files, first)
-        if name not in ("publisher", NOTIFIER):  # The others import the deliver stage, and send nothing.
-            imported = {
-                each for each in imported if each in first or each.partition(".")[0] not in _FOR_SENDING
-            }
+        imported = first | {
+            each
+            for each in imported_through(own.files, first)
+            if name in _ONLY_FOR.get(each.partition(".")[0], (name,))
+        }
         packages = _parts(locked, locked.imported_as(imported))
         if not (runs_project and "botocore" in locked.imported_as(projects_imports)):
             packages["botocore"] = _only_services(packages["botocore"], own.services)

@@ -88,15 +88,33 @@ def test_all_that_a_handler_can_import_is_in_its_function(tmp_path):
             for each in imports_in(file.read_bytes())
             if not each.is_optional
         }
-        third_party = {
-            each for each in needed if each.partition(".")[0] not in {"scrapeline", *sys.stdlib_module_names}
-        }
+        # The packages of destinations are imported only where a target has one.
+        elsewhere = {"scrapeline", *sys.stdlib_module_names, *bundling._ONLY_FOR}
+        third_party = {each for each in needed if each.partition(".")[0] not in elsewhere}
         assert "boto3" in third_party
         assert {each for each in third_party if not held.provides(each)} == set()
 
 
 def test_native_code_is_for_arm64(code):
     assert {file.read_bytes()[18:20] for file in code["fetcher"].rglob("*.so")} == {ARM64_ELF_MACHINE}
+
+
+def test_only_the_publisher_holds_the_drivers_and_only_for_a_load(tmp_path):
+    drivers = ("sqlalchemy", "psycopg", "psycopg-binary", "pymysql")
+    plain = plan(write(tmp_path, {"targets/a.toml": target()}))
+    loading = plan(
+        write(tmp_path, {"targets/a.toml": target('load = { database.secret = "db", table = "a" }')})
+    )
+    assert [(holders(plain, each), holders(loading, each)) for each in drivers] == [
+        (set(), {"publisher"})
+    ] * 4
+    publisher = loading.functions["publisher"]
+    native = [
+        part.folder / place for part in publisher.packages.values() for place in part.sizes if ".so" in place
+    ]
+    assert any("libpq" in file.name for file in native)
+    assert {file.read_bytes()[18:20] for file in native} == {ARM64_ELF_MACHINE}
+    assert ("cryptography" in publisher.packages, publisher.uncompiled) == (True, ())
 
 
 def test_every_function_leaves_room_for_a_projects_packages(tmp_path):

@@ -98,6 +98,7 @@ def test_spot_a_remote_browser_a_bare_vpc_a_given_topic_and_more_secrets_than_on
     headers = "\n".join(f'X-{n} = {{ secret = "{key}" }}' for n, key in enumerate(keys))
     destinations = (
         'webhook = { url.secret = "hook-url", signing_key.secret = "hook-key" }\nnotify.url.secret = "chat"\n'
+        'load = { database.secret = "db", table = "a" }\n'
     )
     files = {
         "targets/a.toml": target(f"{destinations}[fetch.headers]\n{headers}") + 'render = "auto"',
@@ -116,9 +117,12 @@ def test_spot_a_remote_browser_a_bare_vpc_a_given_topic_and_more_secrets_than_on
     task = only(dev, "AWS::ECS::TaskDefinition")
     for policy in (role, role_policy(dev, task["ExecutionRoleArn"])):
         for name, action in product(
-            ("hook-url", "hook-key", "chat", "ops"), ("GetParameter", "GetParameters")
+            ("hook-url", "hook-key", "chat", "ops", "db"), ("GetParameter", "GetParameters")
         ):
             assert not policy.allows(f"ssm:{action}", SECRETS.format("dev", name))
+    publisher = named(dev, "AWS::Lambda::Function")["scrapeline-dev-publisher"]
+    assert publisher["VpcConfig"]["SubnetIds"] == ["subnet-0a1b2c3d"]
+    assert role_policy(dev, publisher["Role"]).allows("ssm:GetParameter", SECRETS.format("dev", "db"))
     for type, limit in (("AWS::IAM::Policy", 10_240), ("AWS::IAM::ManagedPolicy", 6144)):
         policies = [each.properties["PolicyDocument"] for each in dev.of_type(type) if "render" in each.stack]
         assert (
@@ -146,6 +150,7 @@ def test_spot_a_remote_browser_a_bare_vpc_a_given_topic_and_more_secrets_than_on
     [
         ('notify_secret = "key"', "", "notify_secret"),
         ("", 'notify.url.secret = "key"', "notify.0..url in targets/b.toml"),
+        ("", 'load = { database.secret = "key", table = "b" }', "load.0..database in targets/b.toml"),
         ('render_cdp_secret = "own"', 'notify.url.secret = "own"', "render_cdp_secret"),
     ],
 )
