@@ -1,14 +1,34 @@
-"""The value of a field of type `file`. A page gives only its URL, and the download gives the rest."""
+"""A file in a record. A page gives only its URL, and the download gives the rest."""
 
 import hashlib
 import mimetypes
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
+
+from pydantic_core import CoreSchema, core_schema
 
 from scrapeline.extract.captures import Capture
 
 _FROM_THE_DOWNLOAD = ("location", "sha256", "size", "content_type")
+
+
+@dataclass(frozen=True)
+class File:
+    """As a value of a record, it downloads `url`, and becomes what a field of type `file` gives."""
+
+    url: str | None
+    """May be relative to the page. None, as from a selector that found nothing, gives null."""
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: object, handler: object) -> CoreSchema:
+        """A model's field of this type takes a `File` or a URL."""
+        return core_schema.no_info_before_validator_function(
+            lambda value: value.url if isinstance(value, File) else value,
+            core_schema.no_info_after_validator_function(cls, core_schema.str_schema()),
+            serialization=core_schema.plain_serializer_function_ser_schema(lambda file: file),
+        )
 
 
 def awaited_file(url: str) -> dict[str, Any]:

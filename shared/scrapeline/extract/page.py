@@ -32,7 +32,7 @@ class Extractor:
         if self._page.parser or self._page.model:
             records = self._through_python(capture, document, records, links)
         page_identity = request_identity(capture.url, self._target.ignore_params, request_info.payload)
-        items = [self._items.make(record, page_identity) for record in records]
+        items = self._items.make_all(records, page_identity)
         for url in (url for item in items for url in item.files):
             links.add(url, url, FILE, "normal")
         for follower in self._followers:
@@ -81,5 +81,5 @@ class Extractor:
             records = python.run_parser(code, Page(capture, document), self._name, self._target, links)
         if code := self._page.model:
             model = python.load_model(code)
-            records = [python.validated(record, model) for record in records]
+            records = [python.validated(record, model, document.resolve) for record in records]
         return records

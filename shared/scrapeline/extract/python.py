@@ -103,7 +103,7 @@ def add_request(
     links.add(request.url, url and keys.address(url), page, priority, payload=payload, context=context)
 
 
-def validated(record: RawRecord, model: type[BaseModel]) -> RawRecord:
+def validated(record: RawRecord, model: type[BaseModel], resolve: Callable[[str], str | None]) -> RawRecord:
     """Validates a record with the project's model. If that fails, each refused field becomes null."""
     if record.problems:
         return record

@@ -67,6 +67,9 @@ class PageType(BrowserSteps):
     key: Many[str] = ()
     """The fields that identify a record. They compare as values, so 6.5 is 6.50. Default: the page's final
     URL; with `each` or `parser`, all the values."""
+    duplicates: Literal["merge", "keep"] = "merge"
+    """Without a `key`, equal rows are one record. `"keep"` makes [a record of each](pages.md#equal-rows) that
+    a page has."""
     fields: dict[FieldName, Field] = pydantic.Field(default_factory=dict)
     """The record's [fields](#fields). Without any, the page yields only links."""
     parser: Reference | None = None
@@ -77,8 +80,11 @@ class PageType(BrowserSteps):
     refetch: Literal["always", "never", "lastmod"] = "always"
     """Whether a page that the dataset has is fetched again: also `"never"`, or `"lastmod"` to go by the
     sitemap."""
+    refetch_files: Literal["always", "never"] = "always"
+    """Whether a file that an earlier run has [downloaded](#files) is downloaded again: also
+    `"never"`."""
     max_age: Duration | None = None
-    """A page fetched longer ago is refetched, whatever `refetch` says."""
+    """A page or a file fetched longer ago is refetched, whatever `refetch` and `refetch_files` say."""
     remove: Literal["missing", "never"] = "missing"
     """`"never"` keeps records that leave the site."""
     stop_at_known: bool = False
@@ -94,14 +100,22 @@ class PageType(BrowserSteps):
             raise ValueError("each splits a page into records, but there are no fields; add some")
         if (self.model or self.review) and not (self.fields or self.parser):
             raise ValueError("model and review look at records, but there are none; add fields or parser")
-        if self.max_age and self.refetch == "always":
+        if self.max_age and self.refetch == self.refetch_files == "always":
             raise ValueError('every run refetches this page; remove max_age, or set refetch = "never"')
+        if self.duplicates == "keep" and not self.is_keyed_by_values:
+            raise ValueError("duplicates is for rows that have no key; remove key, or add each or parser")
+        if self.refetch_files == "never" and not (self.has_files or self.parser or self.model):
+            raise ValueError('refetch_files is for downloads; add a field of type = "file", or remove it')
         written = self.model_fields_set
         if "render" not in written and (unused := sorted(written & BrowserSteps.model_fields.keys())):
             raise ValueError(f'{unused[0]} is for a browser; add render = "always" or render = "auto"')
         if self.keep and self.render == "never":
             raise ValueError('keep stores what a browser draws; set render = "always", or remove keep')
         return self
+
+    @property
+    def is_keyed_by_values(self) -> bool:
+        return not self.key and bool(self.each or self.parser)
 
     @property
     def has_files(self) -> bool:

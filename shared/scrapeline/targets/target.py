@@ -30,7 +30,7 @@ from scrapeline.targets.stewardship import About, Retention
 from scrapeline.targets.units import Dollars, Duration, Size
 
 _NOT_EMPTY = pydantic.Field(min_length=1)
-_NOT_PARSING = {"refetch", "max_age", "remove", "stop_at_known", "review"}
+_NOT_PARSING = {"refetch", "refetch_files", "max_age", "remove", "stop_at_known", "review"}
 _NOT_PARSING |= {"render", "wait_for", "actions", "block", "keep"}
 
 # The page types that need no definition. A target's own cannot begin with an underscore.
@@ -219,6 +219,8 @@ class Target(Model):
         if self.html != "libxml2":  # Left out by default, so that stored digests stay comparable.
             whole.append(self.html)
         shape = [whole, written.get("key"), [fields.get(name) for name in kind.key], self.ignore_params]
+        if kind.duplicates != "merge":
+            shape.append(kind.duplicates)
         shape += (
             follow.model_dump(by_alias=True, exclude_defaults=True, exclude={"priority"})
             for other in self.pages.values()
