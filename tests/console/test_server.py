@@ -1,13 +1,17 @@
 """`console`: its token, its port, its end, and whom it answers."""
 
+import asyncio
 import re
 import signal
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from starlette.responses import Response
 
+from scrapeline.console.guard import SiteGuard
 from scrapeline.operations.workspace import open_workspace
 from tests.support.api import TOKEN, caller_of, served_api
 
@@ -37,6 +41,26 @@ def api(tmp_path_factory):
 )
 def test_it_answers_only_to_its_own_hosts_and_origins(api, headers, status):
     api.call("GET", "/targets", expect=status, headers=headers)
+
+
+@pytest.mark.parametrize(
+    ("address", "host", "status"),
+    [
+        ("192.0.2.5", "192.0.2.5:8420", 200),
+        ("2001:db8::5", "[2001:db8::5]", 200),
+        ("192.0.2.5", "192.0.2.6", 421),
+    ],
+)
+def test_on_every_interface_it_answers_to_the_address_that_it_was_reached_at(address, host, status):
+    sent = []
+
+    async def send(message):
+        sent.append(message)
+
+    scope = {"type": "http", "server": (address, 8420), "headers": [(b"host", host.encode())]}
+    with ThreadPoolExecutor() as pool:  # This thread may have Playwright's event loop.
+        pool.submit(asyncio.run, SiteGuard(Response(), [])(scope, None, send)).result()
+    assert sent[0]["status"] == status
 
 
 def test_pages_have_the_same_checks_and_headers(api):

@@ -41,13 +41,14 @@ class SiteGuard:
                     headers.setdefault(name, value)
             await send(message)
 
-        error = self._refusal(Headers(scope=scope))
+        error = self._refusal(Headers(scope=scope), scope["server"][0])
         await (problem(error) if error else self._app)(scope, receive, send_with_headers)
 
-    def _refusal(self, headers: Headers) -> ApiError | None:
+    def _refusal(self, headers: Headers, address: str) -> ApiError | None:
+        """`address` is the one that the request came to. No other site can have it as its name."""
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         # Any port will do, as through a tunnel: a site that points its own name at this machine still sends that name.
-        if _name_of(host) not in self._names:
+        if _name_of(host) not in (*self._names, address, f"[{address}]"):
             fix = "If that name is yours, start the console with --allow-host NAME."
             return ApiError(421, "unknown_host", f"The console does not answer to the Host {host!r}. {fix}")
         # Here the port counts, since another program on the same machine is another site.
