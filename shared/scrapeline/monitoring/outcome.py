@@ -36,6 +36,8 @@ class Outcome:
     warnings: tuple[str, ...] = ()
     """What may not be as it was meant."""
     failed_loads: tuple[str, ...] = ()
+    is_loading: bool = False
+    """The run has ended, and whether it is `ok` depends on a load that has not."""
 
     @property
     def ok(self) -> bool:

@@ -1,6 +1,8 @@
 """A target's runs, and a run's jobs. Reading them starts no work."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 from scrapeline.jobs.counts import Count
 from scrapeline.jobs.job import Job
@@ -10,6 +12,8 @@ from scrapeline.monitoring.signals import tally_of
 from scrapeline.operations.runs.standing import outcome_of
 from scrapeline.operations.workspace import Workspace
 from scrapeline.runs.run import Run
+from scrapeline.stages.deliver import load_standings
+from scrapeline.targets import TargetError
 
 
 def history(workspace: Workspace, name: str) -> list[Run]:
@@ -33,14 +37,32 @@ def newest_first(workspace: Workspace, name: str, *, before: str = "") -> Iterat
 
 
 def is_at_rest(workspace: Workspace, run: Run) -> bool:
-    """Whether it has ended, or waits for a pause to be lifted."""
-    return not run.is_open or (run.is_active and bool(workspace.pipeline.states.get(run.target).paused))
+    """Whether it has ended, with its loads, or waits for a pause to be lifted."""
+    if not run.is_open:
+        return not _is_loading(workspace, run)
+    return run.is_active and bool(workspace.pipeline.states.get(run.target).paused)
+
+
+def _is_loading(workspace: Workspace, run: Run) -> bool:
+    """On one machine a load that fails counts against its run, so `run` waits for it. On AWS it does neither."""
+    pipeline = workspace.pipeline
+    if (
+        not workspace.env
+        and run.publication
+        and run.publication.revision == pipeline.states.get(run.target).dataset
+    ):
+        with suppress(TargetError):
+            return any(
+                each.state == "loading" for each in load_standings(pipeline, workspace.target(run.target))
+            )
+    return False
 
 
 def outcome_so_far(workspace: Workspace, run: Run) -> Outcome:
     """As `outcome_of`, but it takes an open run's figures from its counters, and so reads none of its jobs."""
     if not run.is_open:
-        return outcome_of(workspace, run.target, run.id)
+        is_loading = _is_loading(workspace, run)  # First, or a load that fails in between would be missed.
+        return replace(outcome_of(workspace, run.target, run.id), is_loading=is_loading)
     counted = tally(workspace, run)
     ledger = Ledger(
         counted.states,

@@ -132,7 +132,11 @@ class Server:
 
     def _attend_chores(self, target: Target, state: TargetState) -> None:
         """Also while a run is open, which may be the very thing that is late."""
-        is_mine = state.has_submissions or self._only_runs is None
+        is_mine = (
+            state.has_submissions
+            or self._only_runs is None
+            or (state.run and state.run.id in self._only_runs)
+        )
         if is_mine and (target.name, "") not in self._watches and has_chores(self._pipeline, state):
             self._hand_over(target, "")
 
@@ -192,14 +196,15 @@ def serve(workspace: LocalWorkspace, log: Log, stop: threading.Event) -> None:
 
 
 def take_up_open_work(workspace: LocalWorkspace, log: Log, stop: threading.Event) -> None:
-    """Works on the runs that are open now, and on all submissions, until `stop` is set. Any number may run at once.
+    """Works on the runs that are open or have chores left, and on all submissions, until `stop` is set.
 
-    A later run is left to whoever opens it, so that Ctrl-C still stops a `run` that is typed meanwhile.
+    Any number may run at once. A later run is left to whoever opens it, so that Ctrl-C still stops a `run`
+    that is typed meanwhile.
     """
-    states = workspace.pipeline.states.all().values()
-    server = Server(
-        workspace, log, only_runs={each.run.id for each in states if each.run and each.run.is_open}
-    )
+    pipeline = workspace.pipeline
+    states = pipeline.states.all().values()
+    left = {each.run.id for each in states if each.run and (each.run.is_open or has_chores(pipeline, each))}
+    server = Server(workspace, log, only_runs=left)
     server.look()
     while not stop.wait(LOOK_EVERY):
         server.look()

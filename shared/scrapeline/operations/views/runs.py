@@ -189,7 +189,7 @@ def finding_view(finding: Finding) -> FindingView:
 
 
 def _is_ok(run: Run, outcome: "Outcome") -> bool | None:
-    return None if run.is_open and not outcome.paused else outcome.ok
+    return None if outcome.is_loading or (run.is_open and not outcome.paused) else outcome.ok
 
 
 def _publication_view(publication: Publication) -> PublicationView:
