@@ -1,6 +1,7 @@
 """Says how to install an extra that a feature needs."""
 
 import json
+import os
 import shlex
 import shutil
 from importlib import metadata
@@ -50,6 +51,8 @@ def require_sql() -> None:
 def install_command(extra: str) -> str:
     """It names the place that this copy came from, since a package index may give that name to another project."""
     requirement = f"scrapeline[{extra}]"
+    if "AWS_LAMBDA_FUNCTION_NAME" in os.environ:
+        return f"{requirement} in the project's requirements.txt, and a new deploy"
     origin = json.loads(metadata.distribution("scrapeline").read_text("direct_url.json") or "{}")
     if vcs := origin.get("vcs_info"):
         requirement += f" @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
