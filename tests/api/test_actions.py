@@ -3,6 +3,7 @@
 import base64
 import re
 import signal
+import socket
 import threading
 from decimal import Decimal
 
@@ -11,6 +12,7 @@ import pytest
 import scrapeline
 from scrapeline.api import ApiLimits
 from scrapeline.api.routes import ROUTES
+from scrapeline.operations import review
 from scrapeline.operations.workspace import open_workspace
 from tests.support.api import TOKEN, caller_of, served_api
 from tests.support.chat import chat_url, messages
@@ -87,6 +89,7 @@ def test_dead_letters_are_replayed_and_discarded_by_selection(api, site, trouble
     api.post(f"{AT}/dead-letters/replay", {"ids": ["0" * 32]}, 404)
     assert api.post(f"{AT}/dead-letters/replay", {"failures": ["timeout"]})["replayed"] == 0
     assert api.post(f"{AT}/dead-letters/discard", {"ids": [first["id"]]})["discarded"] == 1
+    assert api.post(f"{AT}/dead-letters/replay", {"dry_run": True})["replayed"] == 2
     grow(site, 12)
     replay = api.post(f"{AT}/dead-letters/replay", expect=202)
     assert (replay["replayed"], api.end_of("runs", replay["run"])["records"]) == (2, 8)
@@ -115,6 +118,18 @@ def test_records_in_review_are_corrected_rejected_and_approved(api, troubled):
 def test_a_case_is_decided_only_under_its_own_target(history):
     ids = [history.api.all(f"{AT}/review")[0]["id"]]
     history.api.post("/targets/seeds/review/reject", {"ids": ids}, 404)
+
+
+def test_a_record_that_another_has_decided_meanwhile_is_not_counted(api, troubled, monkeypatch):
+    decide = review.decide
+
+    def overtaken(workspace, chosen, **options):
+        decide(workspace, chosen[:1], approve=False, by="bob")
+        return decide(workspace, chosen, **options)
+
+    monkeypatch.setattr(review, "decide", overtaken)
+    answer = api.post(f"{AT}/review/reject", {"all": True}, 202)
+    assert (answer["decided"], answer["taken"]) == (2, 1)
 
 
 def test_a_held_run_is_judged_again_accepted_and_rolled_back(api, site):
@@ -150,6 +165,15 @@ def test_a_test_message_says_which_channels_it_reached(api, workspace, site, mon
     with scrapeline.connect(workspace.folder) as client:
         assert [channel["sent"] for channel in client.test_message("plants")] == [True]
     assert len(messages(site)) == 2
+    monkeypatch.setenv("SCRAPELINE_SECRET_OTHER", chat_url(site, "/chat-secret"))
+    site.pages["/chat-secret"] = Answer("There is no /chat-secret", 400)
+    workspace.target(top='notify.url.secret = "other"')
+    (channel,) = api.post(f"{AT}/test-message")["channels"]
+    assert (channel["sent"], "400" in channel["error"], "chat-secret" in channel["error"]) == (
+        False,
+        True,
+        False,
+    )
 
 
 def test_a_table_is_listed_and_loaded_from_scratch(api, workspace, monkeypatch):
@@ -160,6 +184,35 @@ def test_a_table_is_listed_and_loaded_from_scratch(api, workspace, monkeypatch):
     api.run()
     written = [api.post(f"{AT}/loads", body)["loads"][0]["written"] for body in ({}, {"from_scratch": True})]
     assert written == [0, len(prices(api))]
+    assert [len(api.all(f"{AT}/loads", state=state)) for state in ("current", "failed")] == [1, 0]
+
+
+@pytest.fixture
+def silent_database(workspace, nursery, monkeypatch):
+    """A socket that the target's load connects to, and hears nothing from."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(50)
+        address = f"127.0.0.1:{listener.getsockname()[1]}"
+        monkeypatch.setenv("SCRAPELINE_SECRET_DB", f"mysql://ann:database-secret@{address}/shop")
+        workspace.target(top='load = { database = { secret = "db" }, table = "plants" }')
+        yield listener
+
+
+def test_a_run_is_not_ok_before_its_load_has_ended_which_a_restart_takes_up(workspace, silent_database):
+    with open_workspace(workspace.folder) as opened, served_api(opened) as api:
+        run = api.post(f"{AT}/runs", expect=202)
+        connection, _ = silent_database.accept()
+        loading = api.get(f"/runs/{run['id']}", wait=0.2)
+        threading.Timer(1, connection.close).start()  # Only once the workspace has begun to close.
+    assert (loading["state"], loading["ok"]) == ("finished", None)
+    silent_database.close()
+    with open_workspace(workspace.folder) as opened, served_api(opened) as api:
+        ended = api.end_of("runs", run)
+        said = "".join(
+            api.send("GET", path).text for path in (AT, f"{AT}/loads", "/doctor", "/logs", "/report")
+        )
+    assert (ended["ok"], "was not loaded" in ended["attention"][0]) == (False, True)
+    assert ("cannot be reached" in said, "database-secret" in f"{said} {ended}") == (True, False)
 
 
 def test_a_redesign_is_diagnosed_previewed_and_reparsed_without_a_request(api, workspace, site):

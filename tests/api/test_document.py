@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
+from collections import defaultdict
 from importlib import import_module
 
 import pytest
@@ -21,6 +23,36 @@ def test_every_command_has_a_route_or_a_reason():
         name for name in commands if any(f"{words} ".startswith(f"{name} ") for words in COMMANDS.values())
     }
     assert sorted(commands - served) == sorted(LEFT_OUT)
+
+
+# A command's flags are in the request under the same names, but for these.
+RENAMED = {"arg": "args", "set": "corrections", "key": "idempotency_key", "failure": "failures", "id": "ids"}
+RENAMED_IN = {"changes": {"from": "start", "to": "end"}, "repair": {"from": "known_from", "limit": "pages"}}
+OF_THE_TERMINAL = {"help", "project", "env", "json", "no_wait", "watch", "every", "follow", "output"}
+OF_FILES = {"submit": {"file", "column"}, "repair": {"write"}}
+
+
+def test_every_flag_of_a_command_is_a_parameter_a_key_or_a_route_of_its_own():
+    offered = defaultdict(set)
+    for route in ROUTES:
+        takers = route.dependant, *route.dependant.dependencies
+        names = {each.alias for taker in takers for each in (*taker.query_params, *taker.header_params)}
+        names |= set(route.body_field.field_info.annotation.model_fields if route.body_field else ())
+        command, _, flag = COMMANDS[route.operation_id].removesuffix(" TARGET").partition(" --")
+        offered[command] |= {name.lower().replace("-", "_") for name in (*names, flag)}
+    offered["dlq show"] |= offered["trace"]
+    missing = []
+    for command, parser in (each for each in parsers(build()) if each[0] in offered):
+        renamed = RENAMED | RENAMED_IN.get(command, {})
+        for flag in re.findall(r"(?<![\w-])--([\w-]+)", " ".join(parser._option_string_actions)):
+            name = flag.replace("-", "_")
+            if not {name, renamed.get(name)} & {
+                *offered[command],
+                *OF_THE_TERMINAL,
+                *OF_FILES.get(command, ()),
+            }:
+                missing.append(f"{command} --{flag}")
+    assert missing == []
 
 
 def test_the_operations_keep_their_ids(history):

@@ -77,6 +77,8 @@ def test_a_cursor_is_refused_by_every_other_list_and_once_it_is_altered(history)
         ("/targets/plants/records?where=code=3", 1),
         ("/targets/plants/records?search=plant 1", 3),
         ("/targets/plants/records?page=index", 0),
+        ("/targets/plants/records?where=note=rare&sort=_meta.url", 0),
+        ("/targets/plants/dead-letters?id=" + "0" * 32, 0),
         ("/targets/plants/changes?change=changed", 1),
         ("/targets/plants/changes?change=new", 0),
         ("/targets/plants/datasets?action=held", 0),
@@ -86,13 +88,26 @@ def test_a_cursor_is_refused_by_every_other_list_and_once_it_is_altered(history)
         ("/targets/plants/review?rejected=true", 0),
         ("/targets/plants/submissions?by=nobody", 0),
         ("/submissions/{submission}/records?page=index", 0),
-        ("/logs?level=warning", 3),
+        ("/logs?level=WARNING", 4),
         ("/logs?target=seeds", 0),
         ("/doctor?verdict=problem", 3),
     ],
 )
 def test_a_filter_holds_over_all_pages(history, path, size):
     assert len(history.api.all(path_in(history, path), limit=2)) == size
+
+
+def test_every_list_has_a_filter(history):
+    for path, methods in history.api.get("/openapi.json")["paths"].items():
+        names = {
+            each["name"] for each in methods.get("get", {}).get("parameters", ()) if each["in"] == "query"
+        }
+        assert "cursor" not in names or names > {"cursor", "limit"}, path
+
+
+def test_a_submissions_records_refuse_a_misspelt_page_type(history):
+    path = path_in(history, "/submissions/{submission}/records")
+    assert 'did you mean "plant"' in history.api.get(path, 400, page="plnt")["detail"]
 
 
 @pytest.mark.parametrize(
@@ -197,6 +212,7 @@ def test_an_export_is_a_download_in_each_format(history):
     assert [json.loads(line)["code"] for line in export("jsonl").splitlines()] == codes
     assert [int(row["code"]) for row in csv.DictReader(export("csv").decode().splitlines())] == codes
     assert export("csv", fields=["price", "code"], raw=True).splitlines()[0] == b"price,code"
+    assert export("csv", fields="code,name", search="plant 3", raw=True) == b"code,name\r\n3,Plant 3\r\n"
     assert export("xlsx").startswith(b"PK")
     assert pyarrow.parquet.read_table(io.BytesIO(export("parquet")))["code"].to_pylist() == codes
 

@@ -1,5 +1,7 @@
 """What is refused before it reaches an operation, and how every failure is told."""
 
+import errno
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -38,7 +40,10 @@ def test_a_signed_in_browsers_cookie_does_not_open_the_api(history):
 @pytest.mark.parametrize(
     ("body", "status", "said"),
     [
-        (b'{"urls": ["a"], "folow": true}', 422, "folow"),
+        (b'{"urls": ["a"], "folow": true}', 422, 'no key "folow"; did you mean "follow"?'),
+        (b'{"urls": [1, 2]}', 422, "urls.0"),
+        (json.dumps(dict.fromkeys(range(101))).encode(), 400, "more than 100 keys"),
+        ('{"urls": []}'.encode("utf-8-sig"), 400, "at least one URL"),
         (b'{"urls": ["a"], "follow": "no"}', 422, "follow"),
         (b'{"urls": "a"}', 422, "urls"),
         (b'{"urls": [NaN]}', 422, "urls.0"),
@@ -61,6 +66,21 @@ def test_a_bad_body_is_refused_with_its_cause(history, body, status, said):
     assert problem["status"] == status
 
 
+def test_no_action_is_taken_on_a_body_that_it_does_not_understand(history):
+    before = history.api.all("/targets/plants/actions")
+    for route in (route for route in ROUTES if "POST" in route.methods):
+        path = route.path[4:].format(target="plants", id="0" * 32)
+        assert history.api.post(path, {"only_pretend": True}, 422)["detail"].startswith("body: "), path
+    assert history.api.all("/targets/plants/actions") == before
+    assert history.api.post("/targets/plants/cancel", {}) == {"run": None}
+
+
+def test_a_wrong_method_is_told_all_the_right_ones(history):
+    assert {"GET", "POST"} <= set(
+        history.api.send("PUT", "/targets/plants/runs").headers["Allow"].split(", ")
+    )
+
+
 def test_a_form_is_told_to_be_json(history):
     assert (
         "application/json" in history.api.post("/targets/plants/pause", expect=415, data={"a": 1})["detail"]
@@ -79,6 +99,10 @@ def test_a_form_is_told_to_be_json(history):
         ("/targets/a%00", 400, "bad_request", "U+0000"),
         ("/targets/plants/records?search=%00", 400, "bad_request", "U+0000"),
         ("/targets/plants/jobs?stat=dead", 422, "invalid", 'did you mean "state"'),
+        ("/targets/plants/records?page=plant&page=index", 422, "invalid", "page: it takes one value"),
+        ("/targets/plants/records?where=cdoe=3", 400, "bad_request", 'did you mean "code"'),
+        ("/targets/plants/records?sort=prise&live=true", 400, "bad_request", 'did you mean "price"'),
+        ("/logs?level=warn", 422, "invalid", "WARNING"),
         ("/targets/plants/jobs?limit=1001", 422, "invalid", "limit"),
         ("/targets/plants/records?page=plnt", 400, "bad_request", "plnt"),
         ("/targets/plants/records?as_of=2001-01-01", 404, "unavailable", "Nothing had been published"),
@@ -104,14 +128,15 @@ def test_a_body_is_bounded(history, serve, body):
 
 
 def test_a_store_that_fails_is_a_503_and_a_bug_tells_the_caller_nothing(history, monkeypatch, caplog):
-    errors = iter([StoreError("The disk is full."), KeyError("private")])
+    errors = iter([StoreError("It is locked."), OSError(errno.ENOSPC, "No space"), KeyError("private")])
 
     def fail(*_):
         raise next(errors)
 
     monkeypatch.setattr(history.workspace.pipeline.runs, "get", fail)
     with caller_of(history.api.url) as api:
-        assert api.get("/runs/plants@1", 503)["detail"] == "The disk is full."
+        assert api.get("/runs/plants@1", 503)["detail"] == "It is locked."
+        assert "No space" in api.get("/runs/plants@1", 503)["detail"]
         assert "private" not in str(api.get("/runs/plants@1", 500))
 
 

@@ -6,12 +6,10 @@ import json
 import zipfile
 
 import pyarrow.parquet as pq
-import pytest
 from playwright.sync_api import expect
 
 from scrapeline.console.screens import data
 from scrapeline.operations.datasets import Export
-from scrapeline.operations.errors import Unavailable
 from tests.support.console import HOSTILE, PHONE, Visitor, check_page, press
 from tests.support.shelves import ROWS, shelf, stock
 from tests.support.site import Answer, Site
@@ -146,20 +144,6 @@ def test_each_download_is_what_export_gives(workspace, own):
     assert lines == workspace("export", "plants").raw
     assert pq.read_table(io.BytesIO(parquet)).num_rows == 300
     assert "=Plänt 299" in zipfile.ZipFile(io.BytesIO(workbook)).read("xl/worksheets/sheet1.xml").decode()
-
-
-def test_a_download_that_fails_midway_breaks_off_and_one_that_is_left_stops():
-    def fail(file):
-        file.write(bytes(200_000))
-        raise Unavailable("The store has gone.")
-
-    chunks = data._piped(fail)
-    assert next(chunks)
-    with pytest.raises(Unavailable):
-        list(chunks)
-    endless = data._piped(lambda file: [file.write(b"x" * 1000) for _ in range(10**9)])
-    assert next(endless)
-    endless.close()
 
 
 def test_wide_nested_and_long_values_of_several_page_types_are_shown(workspace, own):

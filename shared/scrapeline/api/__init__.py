@@ -3,6 +3,7 @@
 from scrapeline.api.access import Access, BearerToken
 from scrapeline.api.app import create_api
 from scrapeline.api.call import ApiLimits
+from scrapeline.api.downloads import export_download
 from scrapeline.api.problems import ApiError, api_error, problem
 from scrapeline.api.routing import PREFIX, RouteKind
 
@@ -15,5 +16,6 @@ __all__ = [
     "RouteKind",
     "api_error",
     "create_api",
+    "export_download",
     "problem",
 ]

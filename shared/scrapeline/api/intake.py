@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from scrapeline.api.call import ApiCall
 from scrapeline.api.problems import ApiError, problem
 
-_DEEPEST = 8
+_DEEPEST, _MOST_KEYS = 8, 100
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _HEADERS = {
     "Content-Security-Policy": "sandbox; default-src 'none'; frame-ancestors 'none'",
@@ -68,7 +68,7 @@ def _check_json(request: Request, body: bytes) -> None:
         )
     too_deep = ApiError(400, "bad_request", f"The body is nested more than {_DEEPEST} deep.")
     try:
-        level = [json.loads(body.decode(), object_pairs_hook=_without_repeats)]
+        level = [json.loads(body.decode("utf-8-sig"), object_pairs_hook=_without_repeats)]
     except ValueError as error:
         raise ApiError(400, "bad_request", f"The body is not valid JSON in UTF-8: {error}.") from None
     except RecursionError:
@@ -82,6 +82,8 @@ def _check_json(request: Request, body: bytes) -> None:
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> list[object]:
     """An object's keys and values, in one list."""
+    if len(pairs) > _MOST_KEYS:
+        raise ApiError(400, "bad_request", f"An object in the body has more than {_MOST_KEYS} keys.")
     if len(dict(pairs)) < len(pairs):
         raise ValueError("an object has the same key twice")
     return [each for pair in pairs for each in pair]

@@ -56,6 +56,9 @@ def api_error(error: Exception) -> ApiError:
     for kind, status, code in _KINDS:
         if isinstance(error, kind):
             return ApiError(status, code, for_the_operator(error))
+    if isinstance(error, OSError):  # Such as a full disk. Its whole text could hold an address with a secret.
+        cause = error.strerror or type(error).__name__
+        return ApiError(503, "failed", f"The server's machine could not serve it: {cause}.")
     return ApiError(500, "bug", "This is a bug in scrapeline. The server's log has the details.")
 
 

@@ -1,9 +1,9 @@
-"""Makes a route of a function that takes a `ApiCall` and returns a view."""
+"""Makes a route of a function that takes an `ApiCall` and returns a view."""
 
 import inspect
 from collections.abc import Callable
 from enum import StrEnum
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_origin
 
 from fastapi import Request, Response
 from fastapi.routing import APIRoute
@@ -56,6 +56,7 @@ def _route(
 ) -> APIRoute:
     async def endpoint(request: Request, **arguments: Any) -> Response:
         _check_query(request, route)
+        await _check_unwanted_body(request, route)
         call: ApiCall = request.state.call
         if inspect.iscoroutinefunction(function):
             return _answer(call, await function(call, **arguments))
@@ -81,11 +82,26 @@ def _route(
 
 
 def _check_query(request: Request, route: APIRoute) -> None:
-    """A misspelt filter would otherwise give everything."""
+    """A misspelt filter would otherwise give everything, and a repeated one only its last value."""
     takers = route.dependant, *route.dependant.dependencies
-    known = [parameter.alias for taker in takers for parameter in taker.query_params]
-    for name in (name for name in request.query_params if name not in known):
-        raise ApiError(422, "invalid", f"{name}: this route has no such parameter; {suggest(name, known)}")
+    known = {parameter.alias: parameter for taker in takers for parameter in taker.query_params}
+    for name in request.query_params:
+        if name not in known:
+            raise ApiError(
+                422, "invalid", f"{name}: this route has no such parameter; {suggest(name, known)}"
+            )
+        if len(request.query_params.getlist(name)) > 1 and not _is_list(known[name].field_info.annotation):
+            raise ApiError(422, "invalid", f"{name}: it takes one value. Give it once.")
+
+
+def _is_list(annotation: object) -> bool:
+    return get_origin(annotation) is list or any(map(_is_list, get_args(annotation)))
+
+
+async def _check_unwanted_body(request: Request, route: APIRoute) -> None:
+    """Or a `dry_run` that the route does not have would be passed over, and the action taken."""
+    if not route.body_field and await request.body() and await request.json() not in ({}, None):
+        raise ApiError(422, "invalid", "body: this route takes none. Leave it out.")
 
 
 def _answer(call: ApiCall, result: object) -> Response:
@@ -93,5 +109,5 @@ def _answer(call: ApiCall, result: object) -> Response:
         # A view is written here and not by pydantic, which would turn a decimal into text.
         status = 202 if "Location" in call.headers else 200
         result = Response(json_text.dumps(result), status, call.headers, "application/json")
-    check_size(call, int(result.headers["Content-Length"]))
+    check_size(int(result.headers["Content-Length"]), call.limits.answer_bytes)
     return result

@@ -1,18 +1,16 @@
 """Reading published data: `export`, `changes` and `datasets`."""
 
-from collections.abc import Callable, Iterator
-from typing import IO, Annotated, Literal, cast
+from typing import Annotated, Literal, cast
 
 from fastapi import Query, Response
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from scrapeline.api.call import ApiCall
-from scrapeline.api.downloads import DOWNLOAD, check_size, download_written
+from scrapeline.api.downloads import DOWNLOAD, export_download
 from scrapeline.api.inputs import Name, PageType, TargetName, Text, WhenInQuery
 from scrapeline.api.paging import Listing, Paging
 from scrapeline.api.routing import Routes
-from scrapeline.datasets.rows import Row
 from scrapeline.operations.datasets import (
     ChangeQuery,
     Export,
@@ -21,17 +19,16 @@ from scrapeline.operations.datasets import (
     RecordQuery,
     browse,
     browse_changes,
+    field_names,
 )
-from scrapeline.operations.errors import Interrupted, UsageError
+from scrapeline.operations.errors import UsageError
 from scrapeline.operations.views import ChangeView, DatasetView, RecordView, dataset_view
 from scrapeline.runs.events import EventKind
 
 routes = Routes()
 
-_CHECK_EVERY = 500
-_INSTEAD = "Page through the records, or use the `export` command."
-
 Live = Annotated[bool, Query(description="The newest valid records, published or not.")]
+Search = Annotated[Text, Query(description="Text that some value holds, in any case.")]
 
 
 class RecordListing(TypedDict):
@@ -51,7 +48,7 @@ def list_records(
     page: PageType = None,
     live: Live = False,
     as_of: WhenInQuery = None,
-    search: Annotated[Text, Query(description="Text that some value holds, in any case.")] = "",
+    search: Search = "",
     where: Annotated[
         list[Annotated[Text, Field(pattern="^[^=]+=")]] | None,
         Query(max_length=20, description="FIELD=VALUE. A record must pass all."),
@@ -88,37 +85,18 @@ def download_export(
     page: PageType = None,
     live: Live = False,
     as_of: WhenInQuery = None,
+    search: Search = "",
     fields: Annotated[
-        list[Name] | None, Query(max_length=1000, description="Only these columns, in this order.")
+        list[Text] | None, Query(max_length=1000, description="Only these columns, in this order.")
     ] = None,
     raw: Annotated[
         bool, Query(description="In CSV, put no ' before text that looks like a formula.")
     ] = False,
 ) -> Response:
     """Download all the published records as one file"""
-    export = _CheckedExport(call.workspace, target, page=page, live=live, as_of=as_of)
-
-    def write(file: IO[bytes]) -> None:
-        def check() -> None:
-            check_size(call, file.tell(), _INSTEAD)
-            if call.stop.is_set():
-                raise Interrupted(f"The export was stopped before it was whole. {_INSTEAD}")
-
-        export.check = check
-        export.write(file, format, fields=fields, raw=raw)
-        check()
-
-    return download_written(write, f"{target}.{format}")
-
-
-class _CheckedExport(Export):
-    check: Callable[[], None] | None = None
-
-    def rows(self, *, after: str = "") -> Iterator[Row]:
-        for number, row in enumerate(super().rows(after=after)):
-            if self.check and number % _CHECK_EVERY == 0:
-                self.check()
-            yield row
+    export = Export(call.workspace, target, page=page, live=live, as_of=as_of, search=search, stop=call.stop)
+    columns = field_names(",".join(fields)) if fields else None
+    return export_download(export, format, fields=columns, raw=raw, most_bytes=call.limits.answer_bytes)
 
 
 @routes.get("/targets/{target}/changes")

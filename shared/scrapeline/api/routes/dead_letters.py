@@ -7,7 +7,7 @@ from pydantic import Field
 
 from scrapeline.api.call import ApiCall
 from scrapeline.api.following import RevivalAnswer, may_start_work, revival_answer
-from scrapeline.api.inputs import Count, Flag, Ids, RequestBody, TargetName
+from scrapeline.api.inputs import Count, Flag, Id, Ids, RequestBody, TargetName
 from scrapeline.api.paging import Listing, Paging
 from scrapeline.api.routing import Routes
 from scrapeline.jobs.states import Failure
@@ -33,6 +33,8 @@ class _LetterSelection(RequestBody):
 class ReplayRequest(_LetterSelection):
     refetch: Flag = False
     """Fetch again, even where the capture could be parsed."""
+    dry_run: Flag = False
+    """Only count those that would be replayed."""
 
 
 class DiscardRequest(_LetterSelection):
@@ -53,13 +55,14 @@ def list_dead_letters(
     target: TargetName,
     paging: Paging,
     failure: Annotated[list[Failure] | None, Query(description="Only these classes of failure.")] = None,
+    id: Annotated[list[Id] | None, Query(max_length=100, description="Only these jobs.")] = None,
 ) -> Listing[JobView]:
     """List the dead letters, oldest first"""
     return paging.page_by_time(
         lambda since: dlq.select(call.workspace, target, dlq.Selection(), since=since or 0),
         key=lambda job: (job.due, job.id),
         view=job_view,
-        keep=dlq.Selection(failure or ()).matches,
+        keep=dlq.Selection(failure or (), id or ()).matches,
     )
 
 
@@ -68,6 +71,9 @@ def replay_dead_letters(
     call: ApiCall, target: TargetName, body: ReplayRequest = ReplayRequest()
 ) -> ReplayAnswer:
     """Give dead letters fresh attempts"""
+    if body.dry_run:
+        selected = sum(1 for _ in dlq.select(call.workspace, target, body.selection()))
+        return {"replayed": selected, "left": 0, "run": None, "submissions": []}
     done = dlq.replay(
         call.workspace, target, body.selection(), by=call.by, refetch=body.refetch, stop=call.stop
     )

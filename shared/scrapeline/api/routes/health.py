@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Query, Response
 
@@ -112,7 +112,7 @@ def list_logs(
         Name | None,
         Query(description="A duration such as 30min, or a time. By default 1h, or the job's start."),
     ] = None,
-    level: Annotated[Name | None, Query(description="Such as WARNING.")] = None,
+    level: Literal["INFO", "WARNING", "ERROR"] | None = None,
 ) -> ObjectListing:
     """List what has happened lately, oldest first"""
 
@@ -123,7 +123,7 @@ def list_logs(
         lines,
         key=lambda line: (line.at, line.id),
         view=log_view,
-        keep=lambda line: level is None or line.level.casefold() == level.casefold(),
+        keep=lambda line: level in (None, line.level),
     )
 
 

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from scrapeline.api.call import ApiCall
 from scrapeline.api.following import WorkAnswer, may_start_work, work_answer
-from scrapeline.api.inputs import Name, ReasonRequest, RequestBody, TargetName
+from scrapeline.api.inputs import Flag, Name, ReasonRequest, RequestBody, TargetName
 from scrapeline.api.paging import Listing, Paging
 from scrapeline.api.routing import Routes
 from scrapeline.operations import datasets
@@ -35,9 +35,9 @@ class RollbackRequest(ReasonRequest):
 class LoadTablesRequest(RequestBody):
     table: Name | None = None
     """Only this one, as its `[[load]]` names it."""
-    from_scratch: bool = False
+    from_scratch: Flag = False
     """Writes every row again, and changes the columns whose type no longer fits."""
-    take_over: bool = False
+    take_over: Flag = False
     """Writes over a table that another target, page type, project or environment loads."""
 
 
@@ -109,10 +109,15 @@ def test_message(call: ApiCall, target: TargetName) -> ChannelsAnswer:
 
 
 @routes.get("/targets/{target}/loads")
-def list_loads(call: ApiCall, target: TargetName, paging: Paging) -> Listing[LoadView]:
+def list_loads(
+    call: ApiCall, target: TargetName, paging: Paging, state: datasets.TableState | None = None
+) -> Listing[LoadView]:
     """List the target's tables, and how far each is"""
     return paging.page_of_all(
-        datasets.loads(call.workspace, target), key=lambda each: (each.load.name,), view=load_view
+        datasets.loads(call.workspace, target),
+        key=lambda each: (each.load.name,),
+        view=load_view,
+        keep=lambda each: state in (None, each.state),
     )
 
 

@@ -36,10 +36,14 @@ class ApprovalRequest(RejectionRequest):
 
 
 class DecisionAnswer(RevivalAnswer):
-    """`left` wait on, for their other problems. For `deferred`, the decision takes effect with the next run."""
+    """`left` wait on, for their other problems. Others had decided on `taken` first, and that stands.
+
+    For `deferred`, the decision takes effect with the next run.
+    """
 
     decided: int
     left: int
+    taken: int
     deferred: int
 
 
@@ -96,13 +100,14 @@ def _decide(
     else:
         raise NotFound(f"No record of {name} waits for review as {body.ids[0]}.")
     if not chosen:
-        return {"decided": 0, "left": left, "deferred": 0, "run": None, "submissions": []}
+        return {"decided": 0, "left": left, "taken": 0, "deferred": 0, "run": None, "submissions": []}
     done = review.decide(
         workspace, chosen, approve=approve, by=call.by, corrections=corrections, reason=body.reason
     )
     return {
-        "decided": len(chosen),
+        "decided": len(chosen) - len(done.taken),
         "left": left,
+        "taken": len(done.taken),
         "deferred": done.deferred,
         **revival_answer(call, done.run, done.submissions),
     }

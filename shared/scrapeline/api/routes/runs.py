@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import Query
-from pydantic import Field, StrictBool
+from pydantic import Field
 
 from scrapeline.api.call import ApiCall
 from scrapeline.api.following import (
@@ -14,7 +14,7 @@ from scrapeline.api.following import (
     outcome_after,
     work_answer,
 )
-from scrapeline.api.inputs import Count, IdInPath, Name, RequestBody, TargetName, Text, Wait
+from scrapeline.api.inputs import Count, Flag, IdInPath, Name, RequestBody, TargetName, Text, Wait
 from scrapeline.api.paging import Listing, Pager, Paging
 from scrapeline.api.routing import Routes
 from scrapeline.jobs.states import State
@@ -44,7 +44,7 @@ class RunRequest(RequestBody):
     """For computed starts."""
     limit: Count | None = None
     """Makes it a trial of this many pages, which is never published."""
-    partial: StrictBool = False
+    partial: Flag = False
     """Adds and updates records, and removes none that it does not reach."""
 
 

@@ -7,20 +7,24 @@ from pydantic import Field
 
 from scrapeline.api.call import ApiCall
 from scrapeline.api.following import STARTS_WORK, accepted, may_start_work, outcome_after
-from scrapeline.api.inputs import Flag, IdInPath, Name, RequestBody, TargetName, Wait
+from scrapeline.api.inputs import Flag, IdInPath, Name, PageType, RequestBody, TargetName, Wait
 from scrapeline.api.paging import Listing, ObjectListing, Paging
 from scrapeline.api.routes.runs import JobStates, RunStates, page_of_jobs
 from scrapeline.api.routing import RouteKind, Routes
 from scrapeline.extract import json_text
 from scrapeline.operations import runs, submissions
+from scrapeline.operations.datasets import check_page_type
 from scrapeline.operations.views import JobView, SubmissionView, submission_view
+from scrapeline.runs.ids import target_of
 
 routes = Routes()
 
 
 class SubmissionRequest(RequestBody):
     # The operation holds it to these bounds, with a better message.
-    urls: Annotated[list[str], Field(json_schema_extra={"minItems": 1, "maxItems": submissions.MOST_URLS})]
+    urls: Annotated[
+        list[str], Field(fail_fast=True, json_schema_extra={"minItems": 1, "maxItems": submissions.MOST_URLS})
+    ]
     page: Name | None = None
     """Their page type. By default, the target's first."""
     follow: Flag = False
@@ -56,15 +60,18 @@ def list_submission_records(
     call: ApiCall,
     id: IdInPath,
     paging: Paging,
-    page: Annotated[Name | None, Query(description="Only this page type's records.")] = None,
+    page: PageType = None,
 ) -> ObjectListing:
     """List a submission's valid records so far"""
-    return paging.page(
+    found = paging.page(
         map(json_text.loads, submissions.records(call.workspace, id, after=paging.last)),
         key=lambda record: (record["_meta"]["id"],),
         view=lambda record: record,
         keep=lambda record: page in (None, record["_meta"]["page"]),
     )
+    if page and not (found["items"] or found["next"] or paging.after):
+        check_page_type(call.workspace, target_of(id), page)
+    return found
 
 
 @routes.get("/submissions/{id}/jobs")

@@ -1,14 +1,12 @@
 """Data: a dataset as a table, and as a download."""
 
-import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from itertools import chain
-from typing import Any, BinaryIO
+from typing import Any
 
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import Response
 
+from scrapeline.api import export_download
 from scrapeline.console.frame import Screen, Visit
 from scrapeline.operations.datasets import FORMATS, Export, History, RecordQuery, browse, field_names
 from scrapeline.operations.errors import UsageError
@@ -16,7 +14,6 @@ from scrapeline.targets import Target
 
 _PER_PAGE = 50
 _MOST_COLUMNS = 100
-_CHUNK_BYTES = 2**16
 _DOWNLOADS = {
     "CSV": {"format": "csv"},
     "Raw CSV, for programs": {"format": "csv", "raw": "1"},
@@ -87,29 +84,14 @@ def download(visit: Visit, name: str) -> Response:
     if kind not in FORMATS:
         raise UsageError(f"A download's format is one of {', '.join(FORMATS)}.")
     export = Export(
-        visit.workspace, name, page=query.page, live=query.live, as_of=query.as_of, search=query.search
+        visit.workspace,
+        name,
+        page=query.page,
+        live=query.live,
+        as_of=query.as_of,
+        search=query.search,
+        stop=visit.stop,
     )
 
     fields = field_names(visit.query("fields")) if visit.query("fields") else None
-    raw = bool(visit.query("raw"))
-    chunks = _piped(lambda file: export.write(file, kind, fields=fields, raw=raw))
-    first = next(chunks, b"")  # So that an early error is a page, and not a broken file.
-    headers = {"Content-Disposition": f'attachment; filename="{name}.{kind}"'}
-    return StreamingResponse(chain([first], chunks), headers=headers, media_type="application/octet-stream")
-
-
-def _piped(write: Callable[[BinaryIO], object]) -> Iterator[bytes]:
-    """What a thread writes, at the reader's pace. If the writer fails, so does this, and the download breaks off."""
-    reading, writing = os.pipe()
-
-    def work() -> None:
-        with os.fdopen(writing, "wb") as file:
-            write(file)
-
-    with ThreadPoolExecutor(1) as pool, os.fdopen(reading, "rb") as pipe:
-        written = pool.submit(work)
-        while chunk := pipe.read(_CHUNK_BYTES):
-            if len(chunk) < _CHUNK_BYTES:
-                written.result()
-            yield chunk
-        written.result()
+    return export_download(export, kind, fields=fields, raw=bool(visit.query("raw")))

@@ -1,7 +1,7 @@
 """Reading datasets, and choosing which is current: `export`, `changes`, `publish` and `rollback`."""
 
 from scrapeline.operations.datasets.browsing import ChangeQuery, Slice, browse, browse_changes
-from scrapeline.operations.datasets.export import Export
+from scrapeline.operations.datasets.export import Export, check_page_type
 from scrapeline.operations.datasets.formats import BINARY_FORMATS, FORMATS, Format, field_names
 from scrapeline.operations.datasets.history import History
 from scrapeline.operations.datasets.holds import hold_of
@@ -15,6 +15,7 @@ from scrapeline.operations.datasets.publishing import (
 )
 from scrapeline.operations.datasets.scanning import RecordQuery
 from scrapeline.operations.datasets.versions import FoundRecord, RecordHistory, find_record, record_history
+from scrapeline.stages.deliver import TableState
 
 __all__ = [
     "BINARY_FORMATS",
@@ -27,9 +28,11 @@ __all__ = [
     "RecordHistory",
     "RecordQuery",
     "Slice",
+    "TableState",
     "accept",
     "browse",
     "browse_changes",
+    "check_page_type",
     "deliveries",
     "field_names",
     "find_record",

@@ -10,6 +10,7 @@ from scrapeline.extract import json_text
 from scrapeline.operations.datasets.cursors import Cursors, Position, check_limit, expired
 from scrapeline.operations.datasets.export import Export
 from scrapeline.operations.datasets.history import History
+from scrapeline.operations.datasets.matching import value_in
 from scrapeline.operations.datasets.parts import PartReader
 from scrapeline.operations.datasets.scanning import (
     LiveLines,
@@ -74,13 +75,19 @@ def browse(
         place = Position("" if query.live else reader.state.dataset)
     source = LiveLines(workspace, name) if query.live else PublishedLines(reader, place.revision)
     lines, total = (page_in_order if query.sort else page_by_id)(source, query, place, limit + 1)
-    if query.page and not (lines or cursor):
-        Export(
-            workspace, name, page=query.page, live=query.live, as_of=query.as_of
-        )  # Refuses an unknown one.
+    if not cursor:
+        _refuse_unknown_names(workspace, name, query, lines)
     folder = files_folder(workspace.pipeline.backend.blobs, name)
     rows = [relocated(Row.from_line(line.decode()), folder) for line in lines]
     return _slice([(row.id, row.line) for row in rows], total, place, cursors, limit)
+
+
+def _refuse_unknown_names(workspace: Workspace, name: str, query: RecordQuery, found: list[bytes]) -> None:
+    """A misspelt page type or field would otherwise give no records, or give them unsorted."""
+    fields = [*query.where, *([query.sort] if query.sort else [])]
+    unseen = [field for field in fields if all(value_in(line, field) is None for line in found)]
+    if unseen or (query.page and not found):
+        Export(workspace, name, page=query.page, live=query.live, as_of=query.as_of).check_fields(unseen)
 
 
 def browse_changes(

@@ -2,12 +2,14 @@
 
 import io
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from scrapeline.datasets.columns import merged_columns
 from scrapeline.datasets.rows import Row
 from scrapeline.operations.datasets.formats import (
     FORMATS,
@@ -16,11 +18,12 @@ from scrapeline.operations.datasets.formats import (
     Format,
     Output,
     RecordTable,
+    check_path,
     write_export,
 )
 from scrapeline.operations.datasets.history import History
 from scrapeline.operations.datasets.matching import matching
-from scrapeline.operations.errors import UsageError
+from scrapeline.operations.errors import Interrupted, UsageError
 from scrapeline.operations.workspace import Workspace
 from scrapeline.pipeline.batches import chunks
 from scrapeline.stages.publish import files_folder, relocated, rows_of
@@ -32,10 +35,17 @@ from scrapeline.targets.errors import suggest
 _AT_ONCE = 100
 
 
+def check_page_type(workspace: Workspace, name: str, page: str) -> None:
+    """Call it once no record of that type has been found, since records may outlast their page type."""
+    with suppress(TargetError):
+        if (pages := workspace.target(name).pages) and page not in pages:
+            raise UsageError(f"--page: {name} has no page type {page!r}; {suggest(page, list(pages))}")
+
+
 class Export:
     """The published records; those of an earlier dataset; or, if `live`, the newest valid ones.
 
-    With `search`, only those that `browse` would find.
+    With `search`, only those that `browse` would find. Once `stop` is set, reading raises `Interrupted`.
     """
 
     def __init__(
@@ -47,11 +57,12 @@ class Export:
         live: bool = False,
         as_of: str | None = None,
         search: str = "",
+        stop: threading.Event | None = None,
     ) -> None:
         if live and as_of:
             raise UsageError("Ask for the live records or for an earlier dataset, and not both.")
-        self._backend, self._name = workspace.pipeline.backend, workspace.known(name)
-        self._page, self._live, self._search = page, live, search
+        self._backend, self.name = workspace.pipeline.backend, workspace.known(name)
+        self._page, self._live, self._search, self._stop = page, live, search, stop
         self._revision = (
             History(workspace, name).as_of(as_of) if as_of else workspace.pipeline.states.get(name).dataset
         )
@@ -59,14 +70,13 @@ class Export:
         # Stored records can be exported even if the target's file is broken or gone.
         with suppress(TargetError):
             self._target = workspace.target(name)
-        pages = self._target.pages if self._target else {}
-        if page and pages and page not in pages and next(self.rows(), None) is None:
-            raise UsageError(f"--page: {name} has no page type {page!r}; {suggest(page, list(pages))}")
+        if page and self._target and page not in self._target.pages and next(self.rows(), None) is None:
+            check_page_type(workspace, name, page)
 
     def rows(self, *, after: str = "") -> Iterator[Row]:
         """In order of id."""
-        folder = files_folder(self._backend.blobs, self._name)
-        rows = (row for row in self._all_rows(after) if self._page in (None, row.page))
+        folder = files_folder(self._backend.blobs, self.name)
+        rows = (row for row in self._until_stopped(self._all_rows(after)) if self._page in (None, row.page))
         if self._search:
             lines = matching((row.line.encode() for row in rows), page=None, search=self._search, where={})
             rows = (Row.from_line(line.decode()) for line in lines)
@@ -76,15 +86,29 @@ class Export:
         row = next(self.rows(after=f"{max(int(id, 16) - 1, 0):032x}"), None)
         return row if row and row.id == id else None
 
+    def check_fields(self, names: Iterable[str]) -> None:
+        """Refuses a name that no page type declares and no record has. Dots may lead into a nested value."""
+        declared = merged_columns(self._declared().pages.values())
+        for name in names:
+            check_path(name, declared, self.rows())
+
+    def _until_stopped(self, rows: Iterator[Row]) -> Iterator[Row]:
+        for row in rows:
+            if self._stop and self._stop.is_set():
+                raise Interrupted(
+                    "The export was stopped before it was whole. Page through the records, or use the `export` command."
+                )
+            yield row
+
     def _all_rows(self, after: str) -> Iterator[Row]:
         table = self._backend.records
         if self._live:
-            for records in chunks(table.scan(self._name, after=after), _AT_ONCE):
+            for records in chunks(table.scan(self.name, after=after), _AT_ONCE):
                 yield from (
                     rows_of(table, self._target, records).values() if self._target else map(Row.of, records)
                 )
         elif self._revision:
-            yield from Revisions(self._backend.blobs, self._name).rows(self._revision, after=after)
+            yield from Revisions(self._backend.blobs, self.name).rows(self._revision, after=after)
 
     def write(
         self, out: Output, format: Format, *, fields: Sequence[str] | None = None, raw: bool = False
@@ -137,7 +161,7 @@ class Export:
             yield read
 
     def _declared(self) -> Declared:
-        target, revisions = self._target, Revisions(self._backend.blobs, self._name)
+        target, revisions = self._target, Revisions(self._backend.blobs, self.name)
         manifest = None
         # Live records do not depend on the dataset, and are a way to the data when that is damaged.
         with suppress(*([DamagedRevision] if self._live else [])):

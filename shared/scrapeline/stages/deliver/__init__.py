@@ -11,6 +11,7 @@ from scrapeline.stages.deliver.outbox import events_of, relay, show_pointer
 from scrapeline.stages.deliver.receivers import url_of
 from scrapeline.stages.deliver.standings import (
     LoadStanding,
+    TableState,
     announce_failed_loads,
     failures_of_loads,
     load_standings,
@@ -24,6 +25,7 @@ __all__ = [
     "Delivery",
     "Listed",
     "LoadStanding",
+    "TableState",
     "announce_end",
     "announce_failed_loads",
     "call_for_attention",

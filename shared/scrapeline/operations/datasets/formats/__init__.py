@@ -1,6 +1,6 @@
 """Writes records as JSON Lines, CSV, Parquet or a workbook. `write_export` does so for every face."""
 
-from scrapeline.operations.datasets.formats.selection import field_names
+from scrapeline.operations.datasets.formats.selection import check_path, field_names
 from scrapeline.operations.datasets.formats.table import Declared, RecordTable
 from scrapeline.operations.datasets.formats.writing import (
     BINARY_FORMATS,
@@ -19,6 +19,7 @@ __all__ = [
     "Format",
     "Output",
     "RecordTable",
+    "check_path",
     "field_names",
     "write_export",
 ]

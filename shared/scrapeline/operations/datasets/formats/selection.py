@@ -21,6 +21,19 @@ def flattened(names: Iterable[str]) -> list[str]:
     return [each for name in names for each in (META_COLUMNS if name == META else [name])]
 
 
+def check_path(path: str, declared: Collection[str], rows: Iterable[Row]) -> None:
+    """As `check_selection`, for a field to filter or sort by, such as `seller.name`."""
+    names, known = {path, path.partition(".")[0]}, dict.fromkeys(declared)
+    if META in names or not names.isdisjoint(known):
+        return
+    for row in rows:
+        known.update(dict.fromkeys(json_text.loads(row.values)))
+        if not names.isdisjoint(known):
+            return
+    if known:
+        raise UsageError(f'There is no field "{path}"; {suggest(path, known)}')
+
+
 def check_selection(fields: Sequence[str], declared: Collection[str], rows: Iterable[Row]) -> None:
     """Each must be named once, and be declared or in some record. It reads no more rows than that takes."""
     if not fields or "" in fields:
