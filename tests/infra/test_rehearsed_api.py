@@ -21,11 +21,17 @@ from tests.docs.markdown import DOCS, blocks
 from tests.infra.projects import write
 from tests.infra.rehearsing import command, eventually, rehearsal
 from tests.infra.synthesis import synthesize_here
+from tests.support.chat import chat_url
 from tests.support.nursery import grow, index, plant, restyled, write_target
 from tests.support.site import Answer, Site
 
 HUGE = LARGEST_ANSWER - 1000
 SUBMITTER = "arn:aws:iam::123456789012:user/submitter"
+TOP = """
+gate.dead_letters = "50%"
+notify = { url.secret = "chat", events = ["late"] }
+load = { database.secret = "db", table = "plants" }
+"""
 
 
 class Caller:
@@ -98,13 +104,15 @@ def cloud(site, tmp_path_factory):
     write_target(
         project,
         site,
-        top='gate.dead_letters = "50%"',
+        top=TOP,
         headers='{ X-Key = { secret = "key" } }',
         retry="attempts = 1",
     )
     assembly = synthesize_here(project, folder / "cdk.out", rehearsal="true")
     options = ("--assembly", assembly, "--sweep-every", "86400")
-    with rehearsal(folder / "log", *options, SCRAPELINE_SECRET_KEY="open-sesame") as cloud:
+    secrets = {"KEY": "open-sesame", "CHAT": chat_url(site), "DB": f"sqlite:///{folder}/plants.db"}
+    variables = {f"SCRAPELINE_SECRET_{name}": value for name, value in secrets.items()}
+    with rehearsal(folder / "log", *options, **variables) as cloud:
         cloud.project = project
         yield cloud
 
@@ -195,6 +203,8 @@ def test_every_route_of_each_function_works_under_its_role(cloud, site):
     operator("accept_held_run")
     operator("roll_back")
     operator("retry_deliveries")
+    assert operator("test_message")["channels"] == [{"secret": "chat", "sent": True, "error": None}]
+    assert [table["table"] for table in operator("load_tables")["loads"]] == ["plants"]
     assert operator("forget_record", id=record["id"])["erased"]
 
     site.pages["/"] = site.pages["/slow"] = Answer(index([]), after=3)
@@ -234,6 +244,11 @@ def test_lambda_refuses_a_request_that_is_too_large_once_it_is_escaped(cloud):
         "POST", "targets/plants/submissions", {"urls": ['"' * 2_000_000]}
     )
     assert (answer.status_code, answer.headers["x-amzn-ErrorType"]) == (413, "RequestEntityTooLargeException")
+
+
+def test_an_export_whose_extra_is_not_deployed_says_how_to_deploy_it(cloud):
+    answer = Caller(cloud, "api", "caller").send("GET", "targets/plants/export", format="parquet")
+    assert (answer.status_code, "requirements.txt" in answer.json()["detail"]) == (409, True), answer.text
 
 
 def test_a_path_is_decoded_only_once(cloud):
