@@ -60,6 +60,10 @@ def test_text_is_never_a_formula_a_link_or_a_number_and_keeps_every_character():
         ("int", 999_999_999_999_999, 999_999_999_999_999.0),
         ("decimal", Decimal("-4.500000000000000000"), -4.5),
         ("float", Decimal("1.5e-300"), 1.5e-300),
+        ("float", Decimal("0.30000000000000004"), 0.1 + 0.2),
+        ("float", Decimal(repr(1e12 / 3)), 1e12 / 3),
+        ("decimal", Decimal("51.507350900000006"), 51.507350900000006),
+        ("datetime", "2030-01-31T08:00:00", datetime.fromisoformat("2030-01-31T08:00:00")),
         ("bool", False, False),
         ("date", "1900-03-01", date(1900, 3, 1)),
         ("datetime", "2030-01-31T08:00:00.250+01:00", datetime.fromisoformat("2030-01-31T07:00:00.250")),
@@ -78,12 +82,12 @@ def test_a_cell_has_its_values_type(kind, value, cell):
     ("kind", "value"),
     [
         ("int", 1_234_567_890_123_456),
-        ("float", Decimal("0.30000000000000004")),
+        ("decimal", Decimal("12345678901234.56")),
+        ("decimal", Decimal("0.333333333333333333")),
         ("decimal", Decimal("1E+400")),
         ("date", "1899-12-31"),
         ("date", "1900-02-28"),
         ("datetime", "2030-01-31T08:00:00.000001+00:00"),
-        ("datetime", "2030-01-31T08:00:00"),
     ],
 )
 def test_a_value_that_a_cell_would_alter_is_kept_as_text_with_a_note(kind, value):

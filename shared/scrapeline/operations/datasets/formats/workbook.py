@@ -11,7 +11,7 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
-from scrapeline.datasets.columns import TEXT, ColumnType, Misfit, fitted
+from scrapeline.datasets.columns import TEXT, ColumnType, Misfit, fitted, read_naive_datetime
 from scrapeline.operations.datasets.formats.table import RecordTable, flat_types
 from scrapeline.operations.errors import UsageError
 
@@ -19,6 +19,7 @@ MOST_ROWS, MOST_COLUMNS = 1_048_576, 16_384
 _LONGEST_TEXT = 32_767
 _MOST_DIGITS = 15
 _LARGEST_EXPONENT = 307
+_LARGEST_RATIO = 10**9
 # Excel takes 1900 for a leap year, so programs disagree about the days before this one.
 _FIRST_DAY = date(1900, 3, 1)
 _TIME_FORMATS = {
@@ -37,6 +38,12 @@ class _Sheet(Worksheet):  # type: ignore[misc]
     def _escape_control_characters(content: object) -> str:
         """XlsxWriter's own misses an escape that overlaps another, as in `_x0041_x0042_`."""
         return _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(content))
+
+
+class _Double(float):
+    def __format__(self, _: str) -> str:
+        """XlsxWriter asks for 16 digits, and a double may need 17."""
+        return repr(float(self)).upper().removesuffix(".0")
 
 
 def write_workbook(table: RecordTable, file: Path) -> tuple[int, Counter[str]]:
@@ -81,14 +88,16 @@ class _Cells:
             self._sheet.write_boolean(row, at, value)
             return
         if isinstance(value, int | Decimal) and column != TEXT:
-            if _is_exact_number(value):
+            if _is_exact_number(value, column):
                 self._sheet.write_number(
-                    row, at, float(value), self._whole if isinstance(value, int) else None
+                    row, at, _Double(value), self._whole if isinstance(value, int) else None
                 )
                 return
             self.as_text[self._names[at]] += 1
         elif column.kind in self._times:
             with suppress(Misfit):
+                if column.kind == "datetime" and isinstance(value, str) and read_naive_datetime(value):
+                    column = ColumnType("naive_datetime")
                 if _is_exact_time(moment := fitted(column, value, "")):
                     self._sheet.write_datetime(row, at, moment, self._times[column.kind])
                     return
@@ -105,9 +114,14 @@ class _Cells:
         self._sheet.write_string(row, at, text, style)
 
 
-def _is_exact_number(value: int | Decimal) -> bool:
+def _is_exact_number(value: int | Decimal, column: ColumnType) -> bool:
+    """A cell holds any double, and shows 15 digits. The rest matter in an id or an amount, and not in a ratio."""
     number = Decimal(value)
-    return abs(number.adjusted()) <= _LARGEST_EXPONENT and not any(number.as_tuple().digits[_MOST_DIGITS:])
+    if abs(number.adjusted()) > _LARGEST_EXPONENT:
+        return False
+    if not any(number.as_tuple().digits[_MOST_DIGITS:]):
+        return True
+    return (column.kind == "float" or abs(number) < _LARGEST_RATIO) and Decimal(repr(float(number))) == number
 
 
 def _is_exact_time(moment: date) -> bool:
