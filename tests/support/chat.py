@@ -63,6 +63,7 @@ class _Smtp(socketserver.StreamRequestHandler):
                 lines = (each.removeprefix(b".") for each in iter(self.rfile.readline, b".\r\n"))
                 self.server.mails.append(email.message_from_bytes(b"".join(lines), policy=email.policy.SMTP))
             answers = {
+                b"RCPT": b"550 no such user" if b"left" in line else b"250 ok",
                 b"EHLO": b"250-hello\r\n250 AUTH PLAIN",
                 b"AUTH": b"535 no: " + line.strip(),
                 b"QUIT": b"221 bye",
@@ -72,7 +73,10 @@ class _Smtp(socketserver.StreamRequestHandler):
 
 @contextmanager
 def mail_server():
-    """Yields its Apprise URL, and the list of the mails that it has got. It refuses every password."""
+    """Yields its Apprise URL, and the list of the mails that it has got.
+
+    It refuses every password, and any recipient with "left" in the address.
+    """
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Smtp) as server:
         server.mails, server.daemon_threads = [], True
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()

@@ -75,6 +75,8 @@ class Outcome:
             found.append(Concern(f"The run was cancelled: {run.reason}.{fix}", f"run {name}"))
         if held := self.held:
             steps = {Rule.QUARANTINED: f"review list {name}", Rule.DEAD_LETTERS: f"reparse {name} --dry-run"}
+            if run and run.publication and run.publication.warning:  # It was sent elsewhere by its --arg.
+                steps[Rule.SHRINK] = f"changes {name} --to {held.revision}"
             found += (
                 Concern(
                     f"Held by the gate: {_verdict(f)}",

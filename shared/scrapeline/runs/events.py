@@ -34,6 +34,8 @@ class Attention:
     reasons: list[str]
     commands: list[str]
     """What to type next, after `scrapeline`."""
+    published_records: int | None = None
+    """The size of the dataset, if the run published one. It includes the records that were carried over."""
 
 
 @dataclass(kw_only=True)

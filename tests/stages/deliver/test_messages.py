@@ -9,7 +9,8 @@ from scrapeline.pipeline.deadline import Deadline
 from scrapeline.stages.deliver import undelivered
 from scrapeline.stages.deliver.messages import watch
 from scrapeline.stages.publish import publish_and_deliver
-from tests.support.chat import NOTIFY, chat_url, messages
+from tests.support.chat import NOTIFY, chat_url, mail_server, messages
+from tests.support.nursery import PAGE_TYPES, grow
 from tests.support.shelves import ROWS, shelf, stock
 from tests.support.site import Answer, in_turn
 
@@ -33,7 +34,8 @@ def test_by_default_a_held_run_and_a_pause_are_told_and_a_good_run_is_not(worksp
     held, paused = messages(site)
     assert held.startswith("plants: a run is held") and "2 records, 90% fewer" in held
     assert "Ask ＠everyone" in paused and paused.endswith("scrapeline resume plants")
-    look, accept = (line.split()[2:] for line in held.splitlines()[-2:])
+    look, accept = (line.partition("scrapeline")[2].split() for line in held.splitlines()[-2:])
+    assert held.splitlines()[-1].startswith("If the data is right: ")
     assert "removed" in workspace(*look).out
     workspace(*accept)
     assert (len(workspace.records()), len(messages(site))) == (2, 2)
@@ -46,6 +48,7 @@ def test_a_run_with_dead_letters_is_told_once_however_often_it_is_replayed(works
     workspace.run(expect=3)
     workspace("dlq", "replay", "plants", expect=3)
     (message,) = messages(site)
+    assert "published, with 3 records. The run had 2 jobs" in message and "failed: 1 client_error." in message
     assert "Dead letters: 1." in message and message.endswith("Next: scrapeline dlq list plants")
     workspace.run(expect=3)
     assert len(messages(site)) == 2
@@ -96,8 +99,48 @@ def test_a_watch_lists_matches_by_key_with_values_and_links(workspace, site):
     (message,) = messages(site)
     title, summary, line, command = message.splitlines()
     assert (title, summary) == ("plants: 1 watched change", "The watch matches 1 of 2 changes.")
-    assert line == f"• 3: price 8.20 → 1.10 {site.url}/"
+    assert line == f"• 3, “Plant 3”: price 8.20 → 1.10 {site.url}/"
     assert len(workspace(*command.split()[2:], "--json").rows) == 2
+
+
+def test_a_watch_shows_where_long_values_differ_and_lists_records_in_order(workspace, site):
+    workspace.target(pages=watching("fields.name"))
+    stock(workspace, range(4), name=lambda code: f"Plant {code} {'and so on ' * 20}in blue")
+    stock(workspace, range(4), name=lambda code: f"Plant {code} {'and so on ' * 20}in red")
+    lines = messages(site)[0].splitlines()[2:-1]
+    assert [line[2] for line in lines] == list("0123")
+    assert all("in blue” → “…" in line and "in red” http" in line for line in lines)
+
+
+def test_a_record_whose_key_is_its_url_is_named_by_its_link(workspace, site):
+    pages = '[pages.shelf]\nkey = ["url"]\nfields.url = { css = "a", attr = "href", type = "url" }\n'
+    pages += 'fields.code = { css = "b" }\n'
+    workspace.target(pages=f"{pages}{NOTIFY}when = \"change == 'new'\"")
+    site.pages["/"] = '<a href="/">Here</a><b>7</b>'
+    workspace.run()
+    assert f"• “7”: new {site.url}/\n" in messages(site)[0]
+
+
+def test_a_pause_links_to_its_page_and_keeps_the_end_of_a_long_reason(workspace, site):
+    workspace.target(pages=PAGE_TYPES + NOTIFY)
+    grow(site, 20)
+    site.pages |= {f"/plants/{code}": "<h2>New</h2>" for code in range(20)}
+    workspace.run(expect=3)
+    assert f"code, name, price {site.url}/plants/" in messages(site)[0]
+    workspace("resume", "plants", expect=None)
+    workspace("pause", "plants", "--reason", f"See https://evil.test/: {'so on ' * 100}KeyError")
+    assert "KeyError" in messages(site)[-1] and "://" not in messages(site)[-1]
+
+
+@pytest.mark.parametrize(("to", "got", "is_retried"), [("team", 1, False), ("left.too", 0, True)])
+def test_a_refused_recipient_makes_no_flood_for_the_others(workspace, monkeypatch, to, got, is_retried):
+    workspace.target(pages=ROWS + NOTIFY)
+    with mail_server() as (url, mails):
+        monkeypatch.setenv("SCRAPELINE_SECRET_CHAT", url.replace("to=team", f"to=left@shop.test,{to}"))
+        workspace("pause", "plants")
+    (waiting,) = workspace("deliveries", "plants", "--json").rows
+    assert (len(mails), bool(waiting["next_attempt"])) == (got, is_retried)
+    assert "recipient" in waiting["error"]
 
 
 def test_a_watch_waits_until_a_held_run_is_accepted(workspace, site):
@@ -106,7 +149,7 @@ def test_a_watch_waits_until_a_held_run_is_accepted(workspace, site):
     stock(workspace, range(2), cost=cheaper(1), expect=3)
     assert messages(site) == []
     workspace("publish", "plants", "--accept")
-    assert ["• 1: price 6.20 → 1.10" in message for message in messages(site)] == [True]
+    assert ["• 1, “Plant 1”: price 6.20 → 1.10" in message for message in messages(site)] == [True]
 
 
 @pytest.mark.parametrize(
@@ -132,7 +175,7 @@ def test_a_watch_that_compares_unlike_types_says_so_and_can_be_mended(workspace,
     assert "could not judge 3 changes" in workspace("deliveries", "plants").out
     workspace.target(pages=watching("record.price < `6`"))
     workspace("deliveries", "plants", "--retry")
-    assert ["• 0: new; price 5.20" in message for message in messages(site)] == [True]
+    assert ["• 0, “Plant 0”: new; price 5.20" in message for message in messages(site)] == [True]
 
 
 def test_a_search_that_takes_too_long_is_cut_short_and_says_so(workspace, site, monkeypatch):
@@ -168,7 +211,7 @@ def test_a_waiting_message_goes_to_a_rotated_url_without_a_forgotten_record(work
     monkeypatch.setenv("SCRAPELINE_SECRET_CHAT", chat_url(site, "/new"))
     workspace("deliveries", "plants", "--retry")
     (message,) = messages(site, "/new")
-    assert ("• 0: new" in message, "• 1" in message) == (True, False)
+    assert ("• 0, “Plant 0”: new" in message, "• 1" in message) == (True, False)
 
 
 def test_a_message_whose_sender_died_is_sent_by_the_next(local_rig, site, monkeypatch):

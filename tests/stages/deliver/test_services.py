@@ -28,7 +28,7 @@ SERVICES = {
     "slack in markdown": (f"{SLACK}?format=markdown", 35_000),
     "discord": (DISCORD, 2000),
     "discord with all its options": (f"{DISCORD}?format=markdown&emojis=yes&overflow=split", 2000),
-    "teams": (f"workflows://teams.test/abcdef0123456789/{TOKEN}", 1000),
+    "teams": (f"workflows://teams.test/abcdef0123456789/{TOKEN}", 8000),
     "mattermost": (f"mmosts://mattermost.test/{TOKEN}", 4000),
     "telegram": (TELEGRAM, 4096),
     "telegram in markdown": (f"{TELEGRAM}?format=markdown&mdv=2", 4096),
@@ -38,12 +38,12 @@ HOSTILE = [
     "<!channel> <@U1> <#C1> <users/all> <at>evil</at> &lt;!here&gt; &#64;all",
     "@everyone @here ~evil #evil /evil $EVIL :smile: ||evil|| `evil` _evil_",
     '[a](https://evil.test) <https://evil.test|b> <a href="//evil.test">c</a>',
-    "www.evil.test evil\u200b.test evil。test 10.0.0.1 mailto:a@evil.test tg://evil",
+    "www.evil.test evil\u200d.test evil.\u200ctest evil\u200b.test evil。test 10.0.0.1 mailto:a@evil.test tg://evil",
     "x\r\nBcc: evil\nNext: evil\u2028Next: evil\x85\\nNext: evil \u202eevil\u2066\x1b",
 ]
 ACTS = re.compile(
     r"<[!@#]|<users|<at>|&(amp;)?(lt;!|#64)|@|[~#/$|`_]evil|:smile:|😄|evil\\?[.。]test|10\\?\.0|://|mailto:"
-    r"|[\n\r\u2028\x85](Next: evil|Bcc)|[\u202e\u2066\u200b\x1b]",
+    r"|[\n\r\u2028\x85](Next: evil|Bcc)|[\u202e\u2066\u200b-\u200d\x1b]",
     re.IGNORECASE,
 )
 LINK = "https://shop.test/p/1"
@@ -89,7 +89,7 @@ def test_one_message_holds_what_fits_and_counts_the_rest(site, name):
     url, limit = SERVICES[name]
     send(
         url,
-        *(Listed(f"{n} é & {'x' * 700 if limit > 5000 else 'y'}", f"{LINK}?n={n}&m=1") for n in range(150)),
+        *(Listed(f"{n} é & {'x' * 700 if limit > 10_000 else 'y'}", f"{LINK}?n={n}&m=1") for n in range(150)),
     )
     (seen,) = site.log
     text = max(texts_in(json.loads(seen.body)), key=len)
@@ -119,7 +119,8 @@ def test_no_mixture_of_marks_comes_alive(pieces):
 
 
 @pytest.mark.parametrize(
-    "text", ["£1,299.50 (was $9.99).", "2030-01-31T08:15:00Z", "AT&T, 1/2: SKU_1", "日本。東京"]
+    "text",
+    ["£1,299.50 (was $9.99).", "2030-01-31T08:15:00Z", "AT&T, 1/2: SKU_1", "日本。東京", "می\u200cخواهم"],
 )
 def test_ordinary_values_are_left_alone(text):
     assert inert(text) == text

@@ -3,6 +3,7 @@
 import pytest
 
 from scrapeline.operations.workspace import open_workspace
+from tests.support.chat import NOTIFY, chat_url, messages
 from tests.support.nursery import PAGE_TYPES, grow, index, plant
 from tests.support.shelves import log
 from tests.support.site import Answer
@@ -177,6 +178,14 @@ def test_a_run_that_loses_records_to_another_arg_says_so(workspace, site):
     assert "--partial" in log(workspace)[-1]["reason"]
     partial(workspace, "0-10")
     assert "that one was partial" in run(workspace, "0-10").out
+
+
+def test_a_run_that_is_held_for_its_arg_points_to_partial_and_not_to_a_repair(workspace, site, monkeypatch):
+    monkeypatch.setenv("SCRAPELINE_SECRET_CHAT", chat_url(site))
+    nursery(workspace, 12, PAGE_TYPES + NOTIFY)
+    run(workspace, "0-12")
+    for said in (run(workspace, "0-1", expect=3).out, messages(site)[0]):
+        assert "--partial" in said and "Next: scrapeline changes" in said and "repair" not in said
 
 
 def test_it_also_says_so_where_the_records_are_only_in_doubt(workspace):

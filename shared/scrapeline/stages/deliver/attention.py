@@ -1,11 +1,12 @@
 """The events that call for a person: a run that needs attention, and data that is late."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from scrapeline.datasets.gate.findings import Finding
 from scrapeline.jobs.ledger import Ledger
-from scrapeline.jobs.states import State
+from scrapeline.jobs.states import PARSED, State
 from scrapeline.monitoring.freshness import overdue
 from scrapeline.monitoring.outcome import Outcome
 from scrapeline.monitoring.signals import STALE_AFTER
@@ -30,35 +31,47 @@ def call_for_attention(run: Run, state: TargetState, findings: Sequence[Finding]
     if run.is_open or run.is_reported or run.trial or (is_cancelled and "limits." not in run.reason):
         return run
     name, ledger = run.target, replace(run.ledger or Ledger(), failed_start="")
-    concerns = Outcome(name, run, ledger, paused=None).concerns
-    reasons = [finding.sentence for finding in findings[:_MOST_FINDINGS]]
-    if unnamed := len(findings[_MOST_FINDINGS:]):
-        reasons.append(f"More findings of the gate: {unnamed}.")
-    reasons += (concern.cause.strip() for concern in concerns)
-    commands = [concern.command for concern in concerns]
     publication = None if is_cancelled else run.publication
-    if is_held := bool(publication and publication.is_held):
-        assert publication
-        commands = [f"changes {name} --to {publication.revision}", *commands, f"publish {name} --accept"]
+    concerns = Outcome(name, run, ledger, paused=None).concerns
+    commands = [concern.command for concern in concerns]
+    ending = "cancelled" if is_cancelled else "published" if publication else "unpublished"
+    if publication and publication.is_held:
+        ending = "held"
+        repair = [f"repair {name}"] if run.base and any(finding.field for finding in findings) else []
+        look, accept = f"changes {name} --to {publication.revision}", f"publish {name} --accept"
+        commands = [look, *commands, *repair, accept]
     if not commands:
         return run
+    reasons = [publication.warning if publication else "", *_sentences(findings)]
+    reasons += [*(concern.cause.strip() for concern in concerns), _failures(ledger)]
     attention = Attention(
-        ending="cancelled"
-        if is_cancelled
-        else "held"
-        if is_held
-        else "published"
-        if publication
-        else "unpublished",
+        ending=ending,
         jobs=ledger.total,
         records=ledger.records,
         dead_letters=ledger.states.get(State.DEAD, 0),
         quarantined=ledger.invalid_records,
-        reasons=reasons,
+        reasons=list(filter(None, reasons)),
         commands=list(dict.fromkeys(commands)),
+        published_records=publication.records if publication and ending == "published" else None,
     )
     state.announce(Event(kind=EventKind.ATTENTION, at=run.ended_at or 0.0, run=run.id, attention=attention))
     return run.but(is_reported=True)
+
+
+def _sentences(findings: Sequence[Finding]) -> Iterator[str]:
+    yield from (finding.sentence for finding in findings[:_MOST_FINDINGS])
+    if unnamed := len(findings[_MOST_FINDINGS:]):
+        yield f"More findings of the gate: {unnamed}."
+
+
+def _failures(ledger: Ledger) -> str:
+    """By kind, which tells a site that blocks from one that is down or has been redesigned."""
+    counts = Counter[str]()
+    for cause in ledger.causes.values():
+        if cause.state is State.DEAD or (ledger.failed_starts and cause.state not in PARSED):
+            counts[cause.failure] += cause.jobs
+    listed = ", ".join(f"{jobs:,} {failure}" for failure, jobs in counts.most_common())
+    return listed and f"Why jobs failed: {listed}."
 
 
 def note_lateness(pipeline: Pipeline, target: Target, state: TargetState) -> Event | None:

@@ -59,6 +59,10 @@ class Unfinished(ScrapelineError):
         self.wait = wait
 
 
+class GivenUp(ScrapelineError):
+    """Another attempt would do harm, so none is made until someone asks for it."""
+
+
 @dataclass(frozen=True)
 class Destination(ABC):
     channel: ClassVar[Channel]

@@ -9,7 +9,7 @@ from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.runs.target_state import TargetState
 from scrapeline.stages.deliver.deliveries import DELIVERIES, is_being_sent
-from scrapeline.stages.deliver.destination import Delivery, Destination, Unfinished
+from scrapeline.stages.deliver.destination import Delivery, Destination, GivenUp, Unfinished
 from scrapeline.stages.deliver.destinations import destination_for, destinations_of
 from scrapeline.targets import Target
 from scrapeline.targets.units import DAY
@@ -145,6 +145,8 @@ class _Line:
             self.destination.send(pipeline, claim, self.deadline)
         except Unfinished as unfinished:
             after = replace(before, due=pipeline.clock.now() + unfinished.wait, sender=None, error="")
+        except GivenUp as error:
+            after = replace(claim, due=None, sender=None, error=str(error))
         except ScrapelineError as error:
             self._wasted += pipeline.clock.now() - began
             after = _after_failure(pipeline, self.destination, claim, str(error)[:500])

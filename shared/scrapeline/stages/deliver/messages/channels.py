@@ -4,13 +4,14 @@ import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.stages.deliver.destination import Channel, Delivery, Destination, topic_of
 from scrapeline.stages.deliver.messages.service import ChatService
-from scrapeline.stages.deliver.messages.watch import LONGEST_SEARCH, watch_message
+from scrapeline.stages.deliver.messages.watch import LONGEST_SEARCH, link_to, watch_message
 from scrapeline.stages.deliver.messages.wording import TEST as TEST
 from scrapeline.stages.deliver.messages.wording import message_of
 from scrapeline.targets import Target
@@ -44,7 +45,8 @@ class EventMessages(Destination):
         return type == TEST or (topic in self.topics and not is_told_as_attention)
 
     def send(self, pipeline: Pipeline, delivery: Delivery, deadline: Deadline) -> None:
-        message = message_of(delivery.type, json.loads(delivery.body)["data"], pipeline.backend.env)
+        data, links = json.loads(delivery.body)["data"], partial(link_to, pipeline, self.target)
+        message = message_of(delivery.type, data, pipeline.backend.env, links)
         ChatService(pipeline.backend.secrets, self.secret).send(message)
 
 

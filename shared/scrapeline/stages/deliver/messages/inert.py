@@ -29,12 +29,16 @@ _WHERE_THEY_ACT = [
     )
 ]
 _UNSEEN = {"Cc", "Cf", "Cs", "Co"}
+_JOINERS = "\u200c\u200d"
+"""Persian and Indic spelling need them, as do some emojis. Beside ASCII they could only hide a word."""
+_IDLE_JOINERS = re.compile(f"(?<![^ -~])[{_JOINERS}]+|[{_JOINERS}]+(?![^ -~])")
 _LONGEST_LINK = 400
 
 
 def inert(text: str) -> str:
     """One line that reads as `text` does. Controls, such as those that turn text around, are left out."""
-    seen = "".join(c for c in " ".join(text.split()) if unicodedata.category(c) not in _UNSEEN)
+    words = _IDLE_JOINERS.sub("", " ".join(text.split()))
+    seen = "".join(c for c in words if c in _JOINERS or unicodedata.category(c) not in _UNSEEN)
     line = " ".join(seen.split()).translate(_ALWAYS)
     for pattern, replacement in _WHERE_THEY_ACT:
         line = pattern.sub(replacement, line)

@@ -31,6 +31,13 @@ _FORMATS = {
     "html": _Format(html.escape, '<a href="{0}">{0}</a>', "<code>{0}</code>", "<br>\n"),
 }
 
+# These change something, so a list of steps must not read as if each were to be taken.
+_CONDITIONS = {
+    "repair": "If the site has changed",
+    "publish": "If the data is right",
+    "resume": "When it can go on",
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class ChatMessage:
@@ -54,7 +61,8 @@ class ChatMessage:
         if self.unlisted:
             lines.append(f"And {self.unlisted:,} more." if self.listed else f"Not listed: {self.unlisted:,}.")
         for number, command in enumerate(self.commands):
-            lines.append(f"{'Then' if number else 'Next'}: {form.command.format(form.text(command))}")
+            lead = _CONDITIONS.get(command.split()[1], "Then") if number else "Next"
+            lines.append(f"{lead}: {form.command.format(form.text(command))}")
         return form.line_break.join(lines)
 
     def cut_to(self, fits: Callable[["ChatMessage"], bool]) -> "ChatMessage":

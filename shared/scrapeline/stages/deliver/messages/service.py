@@ -12,11 +12,14 @@ from urllib.parse import unquote
 from scrapeline.errors import InputError, OperationalError
 from scrapeline.extras import require_notify
 from scrapeline.ports import Secrets
+from scrapeline.stages.deliver.destination import GivenUp
 from scrapeline.stages.deliver.messages.inert import inert
 from scrapeline.stages.deliver.messages.message import ChatMessage
 
 TIMEOUT = 15.0
 _ROOM_FOR_A_HEADING = 16
+_ROOM_IN_TEAMS = 8000
+"""Bytes, which JSON may treble. Teams takes 28 KB, and Apprise's own 1,000 would list three or four records."""
 _complaints: ContextVar[list[tuple[str, BaseException | None]] | None] = ContextVar(
     "complaints", default=None
 )
@@ -33,6 +36,7 @@ class ChatService:
         self._url = url = secrets.get(secret)
         require_notify()
         from apprise import Apprise, AppriseAsset, OverflowMode
+        from apprise.plugins.workflows import NotifyWorkflows
         from urllib3.exceptions import InsecureRequestWarning
 
         if re.search(r"[\s,]\w+://", url):
@@ -51,9 +55,12 @@ class ChatService:
                 plugin = None
         if plugin is None:
             raise InputError(
-                f"Apprise cannot read the URL in the secret {secret!r}. It takes Slack's webhook address, or a URL "
-                "such as discord://ID/TOKEN or mailtos://USER:PASSWORD@example.com. See docs/notifications.md."
+                f"Apprise cannot read the URL in the secret {secret!r}. It takes the webhook address of Slack, Teams, "
+                "Discord or Google Chat, or a URL such as mmosts://HOST/TOKEN for Mattermost or "
+                "mailtos://USER:PASSWORD@example.com. See docs/notifications.md."
             )
+        if isinstance(plugin, NotifyWorkflows):
+            plugin.body_maxlen = _ROOM_IN_TEAMS
         plugin.overflow_mode = OverflowMode.TRUNCATE
         if not plugin.verify_certificate:  # The URL asks for that, and the warning would name its host.
             warnings.filterwarnings("ignore", category=InsecureRequestWarning)
@@ -94,6 +101,12 @@ class ChatService:
                     return
             except Exception as error:
                 complaints.append(("", error))
+        if refused := sum(text.startswith("Sending email to") for text, _ in complaints):
+            recipients = len(self._plugin)  # Each gets a mail of their own.
+            cause = f"The mail server refused it for {refused} of {recipients} recipients, so check the addresses."
+            if refused < recipients:
+                raise GivenUp(f"{cause} The others have it, and would get it again from a retry.")
+            raise Unsent(cause)
         causes = (_cause_of(error) if error else self._without_the_url(text) for text, error in complaints)
         raise Unsent(f"{self.name} did not take the message: {next(causes, 'Apprise gave no reason')}.")
 
@@ -119,8 +132,6 @@ def _cause_of(error: BaseException) -> str:
     match first_cause(error):
         case smtplib.SMTPResponseException(smtp_code=code):
             return f"the mail server answered {code}" + (", so check the password" if code == 535 else "")
-        case smtplib.SMTPRecipientsRefused():
-            return "the mail server refused the recipient"
         case TimeoutError():
             return "it did not answer in time"
         case ssl.SSLError() as failure:

@@ -6,6 +6,8 @@ They are read when the message is sent, and never stored in it, so a record that
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 from jmespath.exceptions import JMESPathError, JMESPathTypeError
@@ -28,6 +30,8 @@ LONGEST_SEARCH = 120.0
 MOST_LISTED = 50
 _MOST_FIELDS = 4
 _LONGEST_VALUE = 60
+_LONGEST_NAME = 120
+_NAMES = ("name", "title")
 _CLOCK_EVERY = 1000
 
 
@@ -68,7 +72,7 @@ def watch_message(
         "info",
         summary,
         f"changes {name} --to {data['revision']}",
-        listed=listed,
+        listed=sorted(listed, key=lambda each: each.text.casefold()),
         unlisted=found.matches - len(listed),
     )
 
@@ -98,20 +102,30 @@ def _search(pipeline: Pipeline, name: str, when: str, first: str, last: str, dea
     return found
 
 
+def link_to(pipeline: Pipeline, target: Target, url: str) -> str | None:
+    with suppress(TargetError):  # The hosts may be those of a URL list that cannot be read.
+        return own_link(url, pipeline.scope(target))
+    return None
+
+
 def _listed(pipeline: Pipeline, target: Target, entry: Notify, change: dict[str, Any]) -> Listed:
     record, changed = change["record"], change["fields"]
     meta = record.pop("_meta")
+    link = link_to(pipeline, target, meta["url"])
+    # The link says that better.
+    telling = [name for name in record if not (link and record[name] == meta["url"])] or list(record)
     page = target.pages.get(meta["page"])
-    # A record with no key is known by its page, and its first value says which that is.
-    key = list(page.key if page and page.key else record)[: _MOST_FIELDS if page and page.key else 1]
+    key = [name for name in (page.key if page else ()) if name in telling][:_MOST_FIELDS]
+    # A code means little to a person, and a record with no key is known by its first value.
+    naming = list(dict.fromkeys([*key, *[name for name in _NAMES if record.get(name)][:1]])) or telling[:1]
     watched = (
-        name for name in entry.watched_fields if name in changed or (name in record and name not in key)
+        name for name in entry.watched_fields if name in changed or (name in record and name not in naming)
     )
     names = list(dict.fromkeys([*watched, *changed]))
     values = [
         f"{shortened(name, _LONGEST_VALUE)} "
         + (
-            f"{_shown(changed[name]['old'])} → {_shown(changed[name]['new'])}"
+            _shown_change(changed[name]["old"], changed[name]["new"])
             if name in changed
             else _shown(record[name])
         )
@@ -120,16 +134,25 @@ def _listed(pipeline: Pipeline, target: Target, entry: Notify, change: dict[str,
     if more := len(names[_MOST_FIELDS:]):
         values.append(f"and {counted(more, 'more field')}")
     what = "; ".join(values if changed else [change["change"], *values])
-    link = None
-    with suppress(TargetError):  # The hosts may be those of a URL list that cannot be read.
-        link = own_link(meta["url"], pipeline.scope(target))
-    return Listed(f"{', '.join(_shown(record.get(name)) for name in key)}: {what}", link)
+    return Listed(f"{', '.join(_shown(record[name], _LONGEST_NAME) for name in naming)}: {what}", link)
 
 
-def _shown(value: object) -> str:
+def _shown_change(old: object, new: object) -> str:
+    """Long values are shown from just before where they differ, or the two would look the same."""
+    first, second = _text_of(old), _text_of(new)
+    alike = sum(takewhile(bool, map(eq, first, second)))
+    start = alike - _LONGEST_VALUE // 3 if max(len(first), len(second)) > _LONGEST_VALUE else 0
+    return f"{_shown(old, start=start)} → {_shown(new, start=start)}"
+
+
+def _shown(value: object, most: int = _LONGEST_VALUE, *, start: int = 0) -> str:
     """Text is in quotes that it cannot close, so that it cannot pass for more of the line."""
     if value is None:
         return "(none)"
-    text = value if isinstance(value, str) else json_text.dumps(value)
-    text = shortened(text, _LONGEST_VALUE).replace("“", '"').replace("”", '"')
+    text = f"…{_text_of(value)[start:]}" if start > 0 else _text_of(value)
+    text = shortened(text, most).replace("“", '"').replace("”", '"')
     return f"“{text}”" if isinstance(value, str | list | dict) else text
+
+
+def _text_of(value: object) -> str:
+    return value if isinstance(value, str) else json_text.dumps(value)

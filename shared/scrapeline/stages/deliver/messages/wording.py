@@ -1,6 +1,7 @@
 """What the message of each event says."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from scrapeline.stages.deliver.messages.message import ChatMessage, Listed, Tone
@@ -14,7 +15,6 @@ _ENDINGS = {
     "published": ("a run needs attention", "Its dataset was published."),
 }
 _ACTIONS = {"accepted": "was accepted", "rolled_back": "was rolled back", "repaired": "was repaired"}
-_LONGEST_REASON = 300
 
 
 def compose(
@@ -38,19 +38,23 @@ def compose(
     )
 
 
-def message_of(type: str, data: dict[str, Any], env: str | None) -> ChatMessage:
-    """`type` and `data` are an event's, as a webhook gets them."""
-    name, reason = data["target"], shortened(data.get("reason") or "", _LONGEST_REASON)
+def message_of(
+    type: str, data: dict[str, Any], env: str | None, link_to: Callable[[str], str | None]
+) -> ChatMessage:
+    """`type` and `data` are an event's, as a webhook gets them. `link_to` gives None for another site's URL."""
+    name, reason = data["target"], data.get("reason") or ""
 
     def say(
-        headline: str, tone: Tone, summary: str, *commands: str, listed: Sequence[str] = ()
+        headline: str, tone: Tone, summary: str, *commands: str, listed: Sequence[str | Listed] = ()
     ) -> ChatMessage:
-        items = [Listed(text) for text in listed if text]
+        items = [Listed(each) if isinstance(each, str) else each for each in listed if each]
         return compose(name, env, headline, tone, summary, *commands, listed=items)
 
     match type:
         case "run.attention":
             headline, fate = _ENDINGS[data["ending"]]
+            if (size := data.get("published_records")) is not None:
+                fate = f"Its dataset was published, with {counted(size, 'record')}."
             summary = (
                 f"{fate} The run had {counted(data['jobs'], 'job')} and {counted(data['records'], 'record')}."
             )
@@ -68,7 +72,8 @@ def message_of(type: str, data: dict[str, Any], env: str | None) -> ChatMessage:
             return say(headline, "success", summary, f"changes {name}", listed=[reason])
         case "target.paused":
             summary = "It makes no requests and starts no runs until it is resumed."
-            return say("paused", "failure", summary, f"status {name}", f"resume {name}", listed=[reason])
+            listed = _with_its_page(reason, link_to)
+            return say("paused", "failure", summary, f"status {name}", f"resume {name}", listed=listed)
         case "data.late":
             return say("the data is late", "warning", reason, f"status {name}")
         case "data.recovered":
@@ -96,8 +101,18 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
+def _with_its_page(reason: str, link_to: Callable[[str], str | None]) -> list[str | Listed]:
+    """A reason may end in "URL: what was wrong there". Only that URL is ours, and all after it may be scraped."""
+    found = re.fullmatch(r"(.*?)(https?://\S+): (.*)", reason, re.DOTALL)
+    if found and "://" not in found[1] and (link := link_to(found[2])):
+        return [found[1], Listed(found[3], link)]
+    return [reason]
+
+
 def _figures(data: dict[str, Any]) -> str:
+    size = counted(data["records"], "record")
     # A rollback's counts are those of the day on which its dataset was first published.
-    changes = {} if data["action"] == "rolled_back" else data["changes"]
-    listed = ", ".join(f"{number:,} {kind}" for kind, number in changes.items())
-    return counted(data["records"], "record") + (f" ({listed})" if listed else "")
+    if data["action"] == "rolled_back":
+        return size
+    listed = ", ".join(f"{number:,} {kind}" for kind, number in data["changes"].items())
+    return f"{size} ({listed or 'no changes'})" + (", from a partial run" if data.get("partial") else "")
