@@ -74,6 +74,8 @@ def test_column_picks_among_several(read):
         (f'name,url\nA,{A}\n"B,{B}\nC,{A}\n', "line 3: a quote"),
         (f"name,url\nA,{A}\nB,{B}\n{B}\n", "line 4: the URL is not in column 2"),
         (f"{A}/é".encode("cp1252"), "line 1: the URL is not UTF-8"),
+        (f'["{A}","{B}"]', "is JSON"),
+        (f'[\n {{"url": "{A}"}}\n]', "is JSON"),
         (b"PK\x03\x04", "workbook"),
     ],
 )

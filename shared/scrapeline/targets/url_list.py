@@ -14,6 +14,7 @@ from scrapeline.targets.text_files import UNDECODED, open_text
 
 _SAMPLE_LINES = 500
 _SECOND_URL = re.compile(r"[\s,;|]https?://", re.IGNORECASE)
+_JSON = re.compile(r"""\s*[\[{][\s\[{]*["']""")
 
 
 def read_urls(project_root: Path, start: Start) -> Iterator[str]:
@@ -34,6 +35,8 @@ def read_list(path: Path, name: str, column: str | None = None) -> Iterator[str]
         with open_text(path) as file:
             lines = map(without_comment, file)
             sample = _take_sample(lines)
+            if _JSON.match("".join(sample)):  # On one line it would pass for a row of cells.
+                raise ValueError("the file is JSON; put each URL on a line of its own, or save it as CSV")
             named_csv = name.lower().endswith((".csv", ".tsv"))
             layout = find_layout(sample, heading=column, named_csv=named_csv)
             yield from _urls(chain(sample, lines), layout)
