@@ -12,7 +12,7 @@ from scrapeline.runner.watch import Watch
 from scrapeline.runs.ids import is_submission, target_of
 from scrapeline.runs.run import Run
 from scrapeline.stages.deliver import relay
-from scrapeline.stages.publish import deliver_and_tidy, has_chores
+from scrapeline.stages.publish import deliver_and_tidy, has_chores, is_retention_due
 from scrapeline.stages.sweep import close_if_over, sweep, sweep_submission
 
 _OTHERS_IN_A_SWEEP = 32
@@ -81,7 +81,13 @@ def sweep_run(pipeline: Pipeline, queues: WorkQueues, lane: str, id: str, deadli
 
 def leaves_chores(pipeline: Pipeline, id: str) -> bool:
     """Whether a run that is over has left an event to deliver, or found retention due."""
-    return bool(id) and has_chores(pipeline, pipeline.states.get(target_of(id)))
+    if not id:
+        return False
+    state = pipeline.states.get(target_of(id))
+    # Whoever waits for a submission should not also wait for a run's slow webhook, or for its load.
+    if is_submission(id) and not ((run := pipeline.runs.get(id)) and run.is_announced):
+        return is_retention_due(state, pipeline.clock.now())
+    return has_chores(pipeline, state)
 
 
 def sweep_cancelled_run(pipeline: Pipeline, id: str, deadline: Deadline) -> bool:

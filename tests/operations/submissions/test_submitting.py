@@ -11,6 +11,7 @@ from scrapeline.operations import runs, submissions
 from scrapeline.operations.errors import Conflict, NotFound, UsageError
 from scrapeline.operations.workspace import open_workspace
 from scrapeline.runs.states import RunState
+from scrapeline.stages.deliver.deliveries import enqueue, wake
 from tests.support.nursery import RESTYLED_PAGE_TYPES, grow, plant, restyled
 from tests.support.site import eventually
 
@@ -119,6 +120,18 @@ def test_a_submission_that_waits_for_a_paused_target_says_so_and_can_be_cancelle
     outcome = submissions.cancel(opened, handle.id, by="bob").wait(timeout=30)
     assert (outcome.run.state, outcome.run.reason) == (RunState.CANCELLED, "bob asked for it")
     assert (submissions.cancel(opened, handle.id, by="bob"), site.paths) == (None, [])
+
+
+def test_it_does_not_wait_for_the_delivery_of_a_runs_event(opened, submit, workspace, site, monkeypatch):
+    monkeypatch.setenv("SCRAPELINE_SECRET_HOOK", "whsec_" + "A" * 44)
+    workspace.target(top='webhook = { url = "{site}/hook", signing_key = { secret = "hook" } }')
+    site.pages["/hook"] = "Thanks"
+    runs.start(opened, "plants", by="ada").wait(timeout=30)
+    (event,) = (json.loads(seen.body) for seen in site.log if seen.path == "/hook")
+    # As a killed process leaves it.
+    assert enqueue(opened.pipeline, opened.target("plants"), "again", event["type"], 0.0, event["data"])
+    wake(opened.pipeline, "plants")
+    assert (submit("/plants/1").wait(timeout=30).ok, site.visits("/hook")) == (True, 1)
 
 
 def test_two_submissions_of_one_url_each_get_its_record(opened, submit):

@@ -3,7 +3,13 @@
 from scrapeline.stages.publish.draft import new_manifest
 from scrapeline.stages.publish.merge import is_better, own_records
 from scrapeline.stages.publish.parts import PartWriter, files_folder, relocated, rows_of
-from scrapeline.stages.publish.pending import deliver_and_tidy, has_chores, has_work, publish_and_deliver
+from scrapeline.stages.publish.pending import (
+    deliver_and_tidy,
+    has_chores,
+    has_work,
+    is_retention_due,
+    publish_and_deliver,
+)
 from scrapeline.stages.publish.publisher import event_of, publish
 
 __all__ = [
@@ -14,6 +20,7 @@ __all__ = [
     "has_chores",
     "has_work",
     "is_better",
+    "is_retention_due",
     "new_manifest",
     "own_records",
     "publish",

@@ -21,10 +21,10 @@ def has_chores(pipeline: Pipeline, state: TargetState) -> bool:
     """Whether `deliver_and_tidy` would."""
     now = pipeline.clock.now()
     has_deliveries = bool(state.outbox) or (state.deliver_at or now + 1) <= now
-    return has_deliveries or has_new_loads(pipeline, state) or _is_retention_due(state, now)
+    return has_deliveries or has_new_loads(pipeline, state) or is_retention_due(state, now)
 
 
-def _is_retention_due(state: TargetState, now: float) -> bool:
+def is_retention_due(state: TargetState, now: float) -> bool:
     return (state.events > 0 or state.has_submissions) and now - state.tidied_at >= DAY
 
 
@@ -44,7 +44,7 @@ def deliver_and_tidy(pipeline: Pipeline, name: str, deadline: Deadline) -> None:
     deliver(pipeline, target, deadline)
     if announce_failed_loads(pipeline, target):
         deliver(pipeline, target, deadline)
-    if _is_retention_due(pipeline.states.get(name), pipeline.clock.now()) and not deadline.has_passed(
+    if is_retention_due(pipeline.states.get(name), pipeline.clock.now()) and not deadline.has_passed(
         pipeline.clock.now()
     ):
         apply_retention(pipeline, target, deadline)
