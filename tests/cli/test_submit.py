@@ -159,6 +159,12 @@ def test_a_list_is_read_as_a_spreadsheet_saves_it(workspace, nursery):
     assert "Give the URLs" in submit(workspace, expect=2).err
 
 
+def test_a_list_without_end_is_refused(workspace, monkeypatch):
+    monkeypatch.setattr("scrapeline.cli.submissions._MOST_MEGABYTES", 2)
+    workspace.target()
+    assert "over 2 MB" in workspace("submit", "plants", "--file", "/dev/zero", expect=2).err
+
+
 def test_its_end_is_announced_only_to_a_webhook_that_asks(anywhere, nursery, monkeypatch):
     hook = '[webhook]\nurl = "{site}/hook"\nsigning_key = { secret = "hook" }\n'
     key = "whsec_" + "A" * 44

@@ -1,5 +1,6 @@
 """Runs and submissions through the client, and what their results say."""
 
+import asyncio
 import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,7 @@ import pytest
 
 import scrapeline
 from tests.support.nursery import grow, index, plant
-from tests.support.site import Answer
+from tests.support.site import Answer, moved
 
 
 def verdict(result):
@@ -66,6 +67,44 @@ def test_a_timeout_or_a_stop_ends_only_the_wait(client, site):
         client.wait(started.id, stop=stop, on_progress=lambda progress: (seen.append(progress), stop.set()))
     gate.set()
     assert (seen[0]["id"], client.wait(started.id).published) == (started.id, True)
+
+
+def test_a_timeout_names_what_to_wait_for_again(client, site):
+    gate = threading.Event()
+    site.pages["/plants/1"] = lambda seen: gate.wait(30) and plant(1)
+    with pytest.raises(scrapeline.WaitTimeout, match=r"^Submission") as raised:
+        client.submit("plants", [f"{site.url}/plants/1"], page="plant", timeout=0.05)
+    gate.set()
+    assert client.wait(pickle.loads(pickle.dumps(raised.value)).id).valid_records == 1
+
+
+def test_what_has_ended_never_times_out(client, site):
+    for ended in (client.run("plants"), client.submit("plants", [site.url])):
+        assert client.wait(ended.id, timeout=0).ok
+
+
+def test_resume_sees_waiting_submissions_through(client, site):
+    client.pause("plants")
+    waiting = client.submit("plants", [f"{site.url}/plants/1"], page="plant")
+    client.resume("plants")
+    assert client.result(waiting.id).valid_records == 1
+
+
+def test_submitted_pages_that_give_one_record_are_warned_of(client, workspace, site):
+    site.pages["/old"] = moved("/plants/1")
+    urls = [f"{site.url}/old", f"{site.url}/plants/1"]
+    result = client.submit("plants", urls, page="plant")
+    assert (result.ok, len(result.records), "of which 1 are given" in result.warnings[0]) == (True, 1, True)
+    assert result.warnings[0] in workspace("submit", "plants", *urls, "--page", "plant").err
+    assert list(client.submissions.list("plants")) == workspace("submissions", "plants", "--json").rows
+
+
+def test_it_works_inside_a_running_event_loop_as_in_a_notebook(client, site):
+    async def cell():
+        beside = asyncio.create_task(asyncio.to_thread(client.submit, "plants", [site.url]))
+        return client.run("plants").ok, (await beside).ok
+
+    assert asyncio.run(cell()) == (True, True)
 
 
 def test_another_client_takes_up_a_run_that_was_left_open(workspace, nursery):

@@ -1,12 +1,12 @@
 """`submit` and `submissions`."""
 
 import argparse
-import shutil
 import sys
 import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -23,11 +23,12 @@ from scrapeline.operations.errors import UsageError
 from scrapeline.operations.figures import dollars
 from scrapeline.operations.runs import Outcome, RunHandle, outcome_of
 from scrapeline.operations.text import one_line
-from scrapeline.operations.views import submission_view
+from scrapeline.operations.views import listed_submission_view, submission_view
 from scrapeline.operations.workspace import Workspace
 from scrapeline.targets.url_list import read_list
 
 _RECORDS_SHOWN = 5
+_MEGABYTE, _MOST_MEGABYTES = 10**6, 100
 
 
 def submit(args: argparse.Namespace) -> int:
@@ -61,7 +62,12 @@ def _listed_urls(args: argparse.Namespace) -> Iterator[str]:
                 nullcontext(sys.stdin.buffer) if args.file == "-" else Path(args.file).open("rb") as source,
                 copy.open("wb") as out,
             ):
-                shutil.copyfileobj(source, out)
+                out.writelines(islice(iter(partial(source.read, _MEGABYTE), b""), _MOST_MEGABYTES))
+                if source.read(1):
+                    raise UsageError(
+                        f"--file: the list is over {_MOST_MEGABYTES} MB. "
+                        f"A submission holds up to {submissions.MOST_URLS:,} URLs, so split it."
+                    )
         except OSError as error:
             raise UsageError(f"--file: {args.file} cannot be read ({error.strerror}).") from None
         yield from read_list(copy, "standard input" if args.file == "-" else args.file, args.column)
@@ -75,9 +81,12 @@ def _see_through(
         note(f"It disregards robots.txt, with this permission: {permission}")
     outcome = wait_for(args, opened, stop)
     if args.json:
-        _print_records(workspace, opened.id)
+        given = _print_records(workspace, opened.id)
     else:
         _describe(args, workspace, outcome)
+        given = sum(1 for _ in submissions.records(workspace, opened.id))
+    if warning := submissions.shortfall(outcome.ledger.records, given):
+        note(f"warning: {warning}")
     for job in submissions.jobs(workspace, opened.id) if outcome.concerns else ():
         if job.state is not State.DONE and job.state not in OPEN:
             why = f", {job.failure}: {one_line(job.gist, 160)}" if job.failure else ""
@@ -105,9 +114,12 @@ def _describe(args: argparse.Namespace, workspace: Workspace, outcome: Outcome) 
         say(f"\nThe pages were read as the type {run.page!r}. Name another with --page, or add --follow.")
 
 
-def _print_records(workspace: Workspace, id: str) -> None:
+def _print_records(workspace: Workspace, id: str) -> int:
+    printed = 0
     for line in submissions.records(workspace, id):
         print(line)
+        printed += 1
+    return printed
 
 
 def _again(args: argparse.Namespace, id: str) -> str:
@@ -155,7 +167,7 @@ def _list(args: argparse.Namespace, workspace: Workspace) -> None:
         outcome, cost = outcome_of(workspace, run.target, run.id), submissions.cost(workspace, run)
         costs.append(cost.dollars if cost else 0.0)
         if args.json:
-            say_json({**submission_view(outcome), "cost": cost and cost.dollars})
+            say_json(listed_submission_view(outcome, cost))
             continue
         state, ledger = "paused" if outcome.paused else run.state, outcome.ledger
         size = f"{listed(ledger.states) or 'no jobs'}; {count(ledger.records, 'record')}"

@@ -17,7 +17,7 @@ from scrapeline.client.review import ReviewMethods
 from scrapeline.client.runs import RunMethods
 from scrapeline.client.submissions import SubmissionMethods
 from scrapeline.jobs.states import State
-from scrapeline.operations import secrets
+from scrapeline.operations import secrets, submissions
 from scrapeline.operations.errors import UsageError
 
 
@@ -64,7 +64,10 @@ class Client(RunMethods, DatasetMethods, EvidenceMethods, HealthMethods, Mending
         failures = (
             [] if result.ok else [job for job in self.submissions.jobs(id) if job["state"] != State.DONE]
         )
-        return SubmissionResult(**vars(result), records=list(self.submissions.records(id)), failures=failures)
+        records = list(self.submissions.records(id))
+        if warning := submissions.shortfall(result.valid_records, len(records)):
+            result.warnings.append(warning)
+        return SubmissionResult(**vars(result), records=records, failures=failures)
 
     @public
     def set_secret(self, name: Name, value: SkipValidation[str]) -> list[str]:

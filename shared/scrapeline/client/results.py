@@ -1,5 +1,6 @@
 """What the client's methods return, where that is more than a view."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -35,7 +36,8 @@ class RunResult:
     valid_records: int = 0
     quarantined_records: int = 0
     dead_letters: int = 0
-    jobs: dict[State, int] = field(default_factory=dict)
+    jobs: dict[str, int] = field(default_factory=dict)
+    """How many are in each state."""
     changes: dict[str, int] = field(default_factory=dict)
     """How many records are new, changed and removed."""
     paused: str | None = None
@@ -44,7 +46,7 @@ class RunResult:
     attention: list[str] = field(default_factory=list)
     """A sentence for each reason that it is not `ok`."""
     warnings: list[str] = field(default_factory=list)
-    """About `args`: one that nothing reads, or records that are removed because they differ."""
+    """What may not be as it was meant, such as one of `args` that nothing reads."""
     partial: bool = False
 
 
@@ -105,7 +107,7 @@ def result_of(outcome: Outcome) -> RunResult:
         valid_records=ledger.records,
         quarantined_records=ledger.invalid_records,
         dead_letters=ledger.states.get(State.DEAD, 0),
-        jobs=ledger.states,
+        jobs=view["jobs"] or {},
         changes=publication["changes"] if publication else {},
         paused=outcome.paused,
         findings=view["findings"],
@@ -119,12 +121,17 @@ def result_of_reopened(
     run: RunHandle | None, submissions: Sequence[RunHandle], wait: bool, timeout: float | None
 ) -> RunResult | None:
     """The run's. If only submissions were reopened, that of the first that needs attention, or else of any."""
-    results = [result_after(each, wait, timeout) for each in submissions]
-    return (
-        result_after(run, wait, timeout)
-        if run
-        else min(results, key=lambda each: bool(each.ok), default=None)
-    )
+    results = results_after([*submissions, run] if run else submissions, wait, timeout)
+    return results[-1] if run else min(results, key=lambda each: bool(each.ok), default=None)
+
+
+def results_after(runs: Sequence[RunHandle], wait: bool, timeout: float | None) -> list[RunResult]:
+    """The timeout is for all of them together."""
+    began, results = time.monotonic(), []
+    for run in runs:
+        left = timeout and max(round(timeout - (time.monotonic() - began), 2), 0)
+        results.append(result_after(run, wait, left))
+    return results
 
 
 def result_after(run: RunHandle, wait: bool, timeout: float | None) -> RunResult:

@@ -5,8 +5,8 @@ from threading import Event
 
 from scrapeline.client.arguments import Count, Name, Seconds
 from scrapeline.client.connection import Methods, public
-from scrapeline.client.results import RunResult, result_after, result_of
-from scrapeline.operations import runs
+from scrapeline.client.results import RunResult, result_after, result_of, results_after
+from scrapeline.operations import runs, submissions
 from scrapeline.operations.views import ProgressView, RunView, progress_view, run_view
 
 
@@ -74,9 +74,13 @@ class RunMethods(Methods):
 
     @public
     def resume(self, target: Name, *, wait: bool = True, timeout: Seconds | None = None) -> RunResult | None:
-        """Lifts a pause, and sees the open run through. None if no run is open."""
-        run = runs.resume(self._workspace, target, by=self._by)
-        return result_after(run, wait, timeout) if run else None
+        """Lifts a pause, and sees the open run and submissions through. None if no run is open."""
+        workspace = self._workspace
+        run = runs.resume(workspace, target, by=self._by)
+        # On AWS they go on by themselves, and here only for as long as the client is open.
+        waiting = submissions.join_all(workspace, target) if wait and not workspace.env else []
+        results = results_after([*waiting, run] if run else waiting, wait, timeout)
+        return results[-1] if run else None
 
     @public
     def cancel(self, target: Name, *, wait: bool = True, timeout: Seconds | None = None) -> RunResult | None:

@@ -8,7 +8,13 @@ from scrapeline.client.results import RunResult, result_after
 from scrapeline.extract import json_text
 from scrapeline.operations import submissions
 from scrapeline.operations.runs import outcome_of
-from scrapeline.operations.views import JobView, RecordView, SubmissionView, job_view, submission_view
+from scrapeline.operations.views import (
+    JobView,
+    ListedSubmissionView,
+    RecordView,
+    job_view,
+    listed_submission_view,
+)
 
 
 class SubmissionMethods(Methods):
@@ -29,10 +35,13 @@ class SubmissionMethods(Methods):
         ).id
 
     @public
-    def list(self, target: Name) -> Iterator[SubmissionView]:
+    def list(self, target: Name) -> Iterator[ListedSubmissionView]:
         """Newest first."""
-        history = submissions.history(self._workspace, target)
-        return (submission_view(outcome_of(self._workspace, target, run.id)) for run in history)
+        workspace = self._workspace
+        return (
+            listed_submission_view(outcome_of(workspace, target, run.id), submissions.cost(workspace, run))
+            for run in submissions.history(workspace, target)
+        )
 
     @public
     def records(self, id: Name) -> Iterator[RecordView]:

@@ -86,12 +86,24 @@ class RunHandle:
         while not self._watch.wait(min(max(give_up_at - time.monotonic(), 0), _STOP_CHECK_EVERY)):
             if stop and stop.is_set():
                 if self.run().is_open:
-                    raise Interrupted(f"The wait for run {self.id} was stopped. The run goes on.")
+                    raise Interrupted(f"The wait was stopped. {self.opened.kind} {self.id} goes on.")
                 break  # Only its events are still being delivered, and the outbox keeps those.
             if (now := time.monotonic()) >= give_up_at:
-                raise WaitTimeout(f"Run {self.id} is not done after {timeout:g} s. It goes on.")
+                if self._is_at_work():
+                    late = f"{self.opened.kind} {self.id} is not done after {timeout:g} s. It goes on."
+                    raise WaitTimeout(late, id=self.id)
+                break
             self._faults.look()
             if on_progress and now >= show_at:
                 show_at = now + every
                 on_progress(self.progress())
         return self.outcome()
+
+    def _is_at_work(self) -> bool:
+        """The watch can lag behind the store. A run's deliveries count, since they may be loading a table."""
+        from scrapeline.stages.publish import has_chores
+
+        run, pipeline = self.run(), self._workspace.pipeline
+        return run.is_open or (
+            not run.is_submission and has_chores(pipeline, pipeline.states.get(run.target))
+        )

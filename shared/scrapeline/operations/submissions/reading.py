@@ -51,6 +51,16 @@ def records(workspace: Workspace, id: str, *, after: str | None = None) -> Itera
     return (json_line(row.line) for row in rows)
 
 
+def shortfall(counted: int, given: int) -> str | None:
+    """Why `records` gave fewer than the submission's jobs have counted, if it did."""
+    if given >= counted:
+        return None
+    return (
+        f"The pages had {counted:,} valid records, of which {given:,} are given. "
+        "Records with the same key are one, and `forget` erases."
+    )
+
+
 def cost(workspace: Workspace, run: Run) -> Cost | None:
     """So far, as `status` gives a run's. None if the target or its prices do not load."""
     pipeline = workspace.pipeline

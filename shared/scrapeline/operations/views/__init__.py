@@ -44,10 +44,12 @@ from scrapeline.operations.views.mending import (
 )
 from scrapeline.operations.views.runs import (
     FindingView,
+    ListedSubmissionView,
     OutcomeView,
     ProgressView,
     RunView,
     SubmissionView,
+    listed_submission_view,
     outcome_view,
     progress_view,
     run_view,
@@ -69,6 +71,7 @@ __all__ = [
     "EventView",
     "FindingView",
     "JobView",
+    "ListedSubmissionView",
     "LoadView",
     "LogView",
     "OutcomeView",
@@ -92,6 +95,7 @@ __all__ = [
     "erasure_view",
     "event_view",
     "job_view",
+    "listed_submission_view",
     "load_view",
     "log_view",
     "outcome_view",

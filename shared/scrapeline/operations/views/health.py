@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from scrapeline.datasets.rows import iso
 from scrapeline.monitoring.log_lines import LogLine
 from scrapeline.operations.views.datasets import LoadView, load_view
-from scrapeline.operations.views.runs import RunView, run_view
+from scrapeline.operations.views.runs import RunView, jobs_view, run_view
 from scrapeline.runs.target_state import TargetState
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def status_view(
         "target": found.name,
         "owner": target.about.owner if target else None,
         "condition": found.condition,
-        "run": {**run_view(run, run.ledger), "jobs": found.tally.states} if run else None,
+        "run": {**run_view(run, run.ledger), "jobs": jobs_view(found.tally.states)} if run else None,
         "paused": state.paused,
         "parked_because": list(found.parked_because),
         "dataset": state.dataset or None,

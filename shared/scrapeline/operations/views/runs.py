@@ -12,6 +12,7 @@ from scrapeline.runs.run import Publication, Run
 from scrapeline.runs.states import RunState
 
 if TYPE_CHECKING:
+    from scrapeline.monitoring.costs import Cost
     from scrapeline.operations.runs import Outcome, Progress
 
 
@@ -38,7 +39,7 @@ class RunView(TypedDict):
     partial: bool
     scheduled_at: str
     ended_at: str | None
-    jobs: dict[State, int] | None
+    jobs: dict[str, int] | None
     records: int | None
     invalid_records: int | None
     dropped_links: dict[str, int] | None
@@ -90,11 +91,17 @@ class SubmissionView(TypedDict):
     submitted_at: str
     ended_at: str | None
     reason: str | None
-    jobs: dict[State, int]
+    jobs: dict[str, int]
     records: int
     invalid_records: int
     paused: str | None
     attention: list[str]
+
+
+class ListedSubmissionView(SubmissionView):
+    """`cost` is in dollars so far, at AWS's prices. It is null if the target's file does not load."""
+
+    cost: float | None
 
 
 class ProgressView(TypedDict):
@@ -102,7 +109,7 @@ class ProgressView(TypedDict):
 
     id: str
     state: RunState
-    jobs: dict[State, int]
+    jobs: dict[str, int]
     standstill: str | None
 
 
@@ -117,7 +124,7 @@ def run_view(run: Run, ledger: Ledger | None) -> RunView:
         "partial": run.partial,
         "scheduled_at": iso(run.scheduled_at),
         "ended_at": iso(run.ended_at) if run.ended_at else None,
-        "jobs": ledger.states if ledger else None,
+        "jobs": jobs_view(ledger.states) if ledger else None,
         "records": ledger.records if ledger else None,
         "invalid_records": ledger.invalid_records if ledger else None,
         "dropped_links": ledger.dropped if ledger else None,
@@ -154,7 +161,7 @@ def submission_view(outcome: "Outcome") -> SubmissionView:
         "submitted_at": iso(run.scheduled_at),
         "ended_at": iso(run.ended_at) if run.ended_at else None,
         "reason": run.reason or None,
-        "jobs": ledger.states,
+        "jobs": jobs_view(ledger.states),
         "records": ledger.records,
         "invalid_records": ledger.invalid_records,
         "paused": outcome.paused,
@@ -162,12 +169,16 @@ def submission_view(outcome: "Outcome") -> SubmissionView:
     }
 
 
+def listed_submission_view(outcome: "Outcome", cost: "Cost | None") -> ListedSubmissionView:
+    return {**submission_view(outcome), "cost": cost.dollars if cost else None}
+
+
 def progress_view(progress: "Progress") -> ProgressView:
     run = progress.run
     return {
         "id": run.id,
         "state": run.state,
-        "jobs": progress.tally.states,
+        "jobs": jobs_view(progress.tally.states),
         "standstill": progress.standstill,
     }
 
@@ -186,6 +197,11 @@ def finding_view(finding: Finding) -> FindingView:
             for change in finding.changes
         ],
     }
+
+
+def jobs_view(jobs: dict[State, int]) -> dict[str, int]:
+    """So that `jobs["done"]` passes a user's type checker, and reads plainly in a notebook."""
+    return {state.value: number for state, number in jobs.items()}
 
 
 def _is_ok(run: Run, outcome: "Outcome") -> bool | None:
