@@ -58,8 +58,7 @@ class RunMethods(Methods):
     @public
     def result(self, id: Name) -> RunResult:
         """How a run or a submission stands now. It does not wait."""
-        run = runs.get(self._workspace, id)
-        return result_of(runs.outcome_of(self._workspace, run.target, run.id))
+        return result_of(runs.outcome_so_far(self._workspace, runs.get(self._workspace, id)))
 
     @public
     def runs(self, target: Name) -> Iterator[RunView]:

@@ -14,7 +14,13 @@ from scrapeline.api.routing import RouteKind, Routes
 from scrapeline.extract import json_text
 from scrapeline.operations import runs, submissions
 from scrapeline.operations.datasets import check_page_type
-from scrapeline.operations.views import JobView, SubmissionView, submission_view
+from scrapeline.operations.views import (
+    JobView,
+    ListedSubmissionView,
+    SubmissionView,
+    listed_submission_view,
+    submission_view,
+)
 from scrapeline.runs.ids import target_of
 
 routes = Routes()
@@ -89,12 +95,14 @@ def list_submissions(
     paging: Paging,
     state: RunStates = None,
     by: Annotated[Name | None, Query(description="Only this actor's.")] = None,
-) -> Listing[SubmissionView]:
+) -> Listing[ListedSubmissionView]:
     """List a target's submissions, newest first"""
     return paging.page(
         submissions.history(call.workspace, target, before=paging.last),
         key=lambda run: (run.id,),
-        view=lambda run: submission_view(runs.outcome_so_far(call.workspace, run)),
+        view=lambda run: listed_submission_view(
+            runs.outcome_so_far(call.workspace, run), submissions.cost(call.workspace, run)
+        ),
         keep=lambda run: (not state or run.state in state) and by in (None, run.by),
     )
 

@@ -9,6 +9,7 @@ from scrapeline.jobs.ledger import Tally
 from scrapeline.monitoring.outcome import Outcome
 from scrapeline.operations.errors import Interrupted, WaitTimeout
 from scrapeline.operations.faults import Fault, FaultWatch
+from scrapeline.operations.runs.reading import is_at_rest
 from scrapeline.operations.runs.standing import outcome_of
 from scrapeline.operations.workspace import Workspace
 from scrapeline.pipeline.frontier import standstill
@@ -89,21 +90,12 @@ class RunHandle:
                     raise Interrupted(f"The wait was stopped. {self.opened.kind} {self.id} goes on.")
                 break  # Only its events are still being delivered, and the outbox keeps those.
             if (now := time.monotonic()) >= give_up_at:
-                if self._is_at_work():
+                if not is_at_rest(self._workspace, self.run()):
                     late = f"{self.opened.kind} {self.id} is not done after {timeout:g} s. It goes on."
                     raise WaitTimeout(late, id=self.id)
-                break
+                break  # The watch has yet to see that, or only events are still being delivered.
             self._faults.look()
             if on_progress and now >= show_at:
                 show_at = now + every
                 on_progress(self.progress())
         return self.outcome()
-
-    def _is_at_work(self) -> bool:
-        """The watch can lag behind the store. A run's deliveries count, since they may be loading a table."""
-        from scrapeline.stages.publish import has_chores
-
-        run, pipeline = self.run(), self._workspace.pipeline
-        return run.is_open or (
-            not run.is_submission and has_chores(pipeline, pipeline.states.get(run.target))
-        )
