@@ -11,7 +11,7 @@ from scrapeline.api import ApiError, ApiLimits, RouteKind, api_error, create_api
 from scrapeline.backends.aws.clients import Clients
 from scrapeline.backends.aws.deployment import from_inside
 from scrapeline.backends.aws.names import API
-from scrapeline.errors import OperationalError
+from scrapeline.errors import ScrapelineError
 from scrapeline.functions.api.url_events import (
     LARGEST_ANSWER,
     IamCaller,
@@ -56,7 +56,7 @@ class ApiFunction:
                 "path": one_line(request["rawPath"], 300),
             }
             answer = self._serve(request, context)
-        except (ApiError, OperationalError) as error:
+        except ScrapelineError as error:
             answer = refusal(api_error(error))
         if (status := answer["statusCode"]) >= 500:
             self._logger.error("api_request", extra={**about, "status": status, "detail": detail_of(answer)})

@@ -17,7 +17,7 @@ from scrapeline.operations.workspace import open_workspace
 from tests.support.api import TOKEN, caller_of, served_api
 from tests.support.chat import chat_url, messages
 from tests.support.nursery import PAGE_TYPES, RESTYLED_PAGE_TYPES, grow, plant, restyled
-from tests.support.site import Answer, Site
+from tests.support.site import Answer, Site, eventually
 
 # Each crawls, and together they take too long for --quick.
 pytestmark = pytest.mark.slow
@@ -42,6 +42,30 @@ def test_a_run_is_followed_at_its_location_and_its_actor_is_recorded(api):
     api.post(f"{AT}/pause")
     by = {action["action"]: action["by"] for action in api.all(f"{AT}/actions")}
     assert (by["run"], by["pause"][:5]) == ("Zoë", "api (")
+
+
+def test_each_action_is_on_record_under_its_actors_name(api, site, troubled):
+    letters, cases = (api.all(f"{AT}/{kind}") for kind in ("dead-letters", "review"))
+    steps = [
+        ("dlq discard", "dead-letters/discard", {"ids": [letters[0]["id"]]}),
+        ("dlq replay", "dead-letters/replay", {}),
+        ("review approve", "review/approve", {"ids": [cases[0]["id"]], "corrections": {"price": "1"}}),
+        ("review reject", "review/reject", {"all": True}),
+        ("reparse", "reparse", {}),
+        ("rollback", "rollback", {}),
+        ("deliveries --retry", "deliveries/retry", {}),
+        ("pause", "pause", {}),
+        ("resume", "resume", {}),
+    ]
+    for verb, path, body in steps:
+        answer = api.send("POST", f"{AT}/{path}", body, headers={"Scrapeline-Actor": f"Ann of {verb}"})
+        assert answer.ok, answer.text
+        api.end_of("runs", troubled)
+    id = api.all(f"{AT}/records")[0]["_meta"]["id"]
+    api.post(f"/records/{id}/forget", headers={"Scrapeline-Actor": "Ann of forget"})
+    assert [(action["action"], action["by"]) for action in api.all(f"{AT}/actions")[1:]] == [
+        (verb, f"Ann of {verb}") for verb in (*(step[0] for step in steps), "forget")
+    ]
 
 
 def test_a_trial_takes_its_arguments_and_publishes_nothing(api):
@@ -152,8 +176,9 @@ def test_a_delivery_that_failed_is_listed_and_retried(api, workspace, site, monk
     workspace.target(top='webhook = { url = "{site}/hook", signing_key = { secret = "hook" } }')
     site.pages["/hook"] = Answer(status=400)
     api.run()
+    # Events are sent after the run has ended.
+    eventually(lambda: ["400" in each["error"] for each in api.all(f"{AT}/deliveries")] == [True])
     assert api.post(f"{AT}/deliveries/retry") == {"undelivered": 1}
-    assert ["400" in delivery["error"] for delivery in api.all(f"{AT}/deliveries")] == [True]
     site.pages["/hook"] = "Thanks"
     assert api.post(f"{AT}/deliveries/retry") == {"undelivered": 0}
 

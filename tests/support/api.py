@@ -1,17 +1,38 @@
 """The console's server on a free port, and a caller of its API."""
 
+import json
 import socket
 import threading
 from contextlib import contextmanager
 from decimal import Decimal
+from functools import cache
+from urllib.parse import urlsplit
 
 import requests
 import uvicorn
+from jsonschema import Draft202012Validator
 
 from scrapeline.api import BearerToken, create_api
+from scrapeline.api.document import openapi_document
+from scrapeline.api.routes import ROUTES
 from scrapeline.console.server import serve_console
 
 TOKEN = "the-token-of-the-tests-0123456789"
+
+
+@cache
+def _document():
+    return json.loads(openapi_document(ROUTES, BearerToken(TOKEN, "tester")))
+
+
+def _validator(method, path, status):
+    """Holds an answer to the OpenAPI document, also in states that Schemathesis does not reach, such as a held run."""
+    for route in (route for route in ROUTES if method in route.methods and route.path_regex.match(path)):
+        promised = _document()["paths"][route.path][method.lower()]["responses"][str(status)]
+        return Draft202012Validator(
+            promised["content"]["application/json"]["schema"] | {"components": _document()["components"]}
+        )
+    return None
 
 
 class Caller:
@@ -26,6 +47,8 @@ class Caller:
         assert answer.status_code == expect, answer.text
         kind = "application/problem+json" if expect >= 400 else "application/json"
         assert answer.headers["Content-Type"] == kind
+        if expect < 400 and (validator := _validator(method, urlsplit(answer.url).path, expect)):
+            validator.validate(answer.json())
         return answer.json(parse_float=Decimal)
 
     def get(self, path, expect=200, **query):
