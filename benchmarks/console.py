@@ -91,15 +91,25 @@ class Browser(requests.Session):
     def time(self, label: str, path: str, mark: float | None, *, says: str) -> lxml.html.HtmlElement:
         took = []
         for _ in range(3):
-            began = time.monotonic()
+            began = self.clocks()
             page = self.open(path)
-            took.append(time.monotonic() - began)
+            took.append(self.since(began))
         self.report(label, max(took), mark, is_right=says in " ".join(page.text_content().split()))
         return page
 
-    def report(self, label: str, seconds: float, mark: float | None, *, is_right: bool) -> None:
+    def clocks(self) -> tuple[float, float]:
+        """The time, and the processor time of the console's own process."""
+        return time.monotonic(), sum(self.process.cpu_times()[:2])
+
+    def since(self, began: tuple[float, float], times: int = 1) -> tuple[float, float]:
+        now = self.clocks()
+        return (now[0] - began[0]) / times, (now[1] - began[1]) / times
+
+    def report(self, label: str, took: tuple[float, float], mark: float | None, *, is_right: bool) -> None:
+        seconds, cpu = took
         verdict = "WRONG" if not is_right else "MISSED" if mark and seconds > mark else ""
-        print(f"{label:<52}{seconds:6.2f} s  {f'(mark {mark:g})' if mark else '':<11}{verdict}")
+        limit = f"(mark {mark:g})" if mark else ""
+        print(f"{label:<44}{seconds:6.2f} s, {cpu:5.2f} s of CPU  {limit:<11}{verdict}", flush=True)
         self.missed += [label] * bool(verdict)
 
 
@@ -126,6 +136,7 @@ def time_data(browser: Browser, records: int, first_revision: str) -> None:
     browser.time("The next page", following(page), PAGE, says="51 to 100")
     browser.time("A search that all match", f"{data}?q=GRÖSSE", SCAN, says="1 to 50")
     browser.time("A search that one matches", f"{data}?q={records - 1}", SCAN, says="1 record with")
+    browser.time("A search beyond ASCII that none matches", f"{data}?q=Straße é", SCAN, says="No record has")
     browser.time("A search for a field's name", f"{data}?q=price", SCAN, says="No record has")
     page = browser.time(
         "A sort by a number", f"{data}?sort=code&order=descending", SCAN, says=str(records - 1)
@@ -144,15 +155,15 @@ def time_data(browser: Browser, records: int, first_revision: str) -> None:
 
 def time_reviews(browser: Browser) -> None:
     page = browser.open(browser.open("/targets/odd/review").xpath("//a[. = 'Start reviewing']/@href")[0])
-    began = time.monotonic()
+    began = browser.clocks()
     for _ in range(REVIEWS):
         browser.open(page.xpath("//iframe/@src")[0])
         (form,) = page.cssselect("form.decision")
         fields = [*form.form_values(), ("verdict", "approve"), ("_name", "Benchmark")]
         page = lxml.html.fromstring(browser.post(urljoin(browser.url, form.action), fields).text)
     is_right = "Nothing waits for review" in page.text_content()
-    seconds = (time.monotonic() - began) / REVIEWS
-    browser.report(f"A review and the next capture, mean of {REVIEWS}", seconds, None, is_right=is_right)
+    took = browser.since(began, REVIEWS)
+    browser.report(f"A review and the next capture, mean of {REVIEWS}", took, None, is_right=is_right)
 
 
 def main() -> int:

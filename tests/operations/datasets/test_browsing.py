@@ -6,6 +6,8 @@ from decimal import Decimal
 
 import msgspec
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from scrapeline.extract import json_text
 from scrapeline.operations.datasets import (
@@ -182,6 +184,16 @@ def test_a_search_finds_values_in_any_case(text):
 @pytest.mark.parametrize("text", ["price", "town", "\\n", "nσ", '\\"', "null", "shelf", "a.*", "{", "\ud800"])
 def test_a_search_finds_no_key_or_escape_or_pattern(text):
     assert list(matching([SAMPLE], page=None, search=text, where={})) == []
+
+
+AWKWARD = st.text('sSßſkK\N{KELVIN SIGN}fiﬁİé1 ",:\\\n', max_size=5)
+
+
+@given(st.dictionaries(AWKWARD, AWKWARD | st.just(11) | st.lists(AWKWARD | st.just(1)), min_size=1), AWKWARD)
+def test_the_shortcuts_of_a_search_miss_nothing(fields, text):
+    values = [item for value in fields.values() for item in (value if isinstance(value, list) else [value])]
+    is_there = not text or any(text.casefold() in str(value).casefold() for value in values)
+    assert bool(list(matching([line(**fields)], page=None, search=text, where={}))) is is_there
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ Parsing is most of the cost. So a line is first searched as bytes, and only the 
 """
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
@@ -17,6 +18,9 @@ from scrapeline.extract import json_text
 
 SortKey = tuple[int, Decimal | str]
 _NUMBER, _TEXT, _FLAG, _OTHER = range(4)
+_FOLDED_TO_ASCII = "ßİŉſǰẖẗẘẙẚẞ\N{KELVIN SIGN}ﬀﬁﬂﬃﬄﬅﬆ"
+_SORTED_IN_ANY_CASE = 200
+"""Characters. Folding all of a long text would take most of a sort's time."""
 
 _fields_of = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _spelled_fields_of = msgspec.json.Decoder(dict[str, Any], float_hook=str).decode
@@ -37,14 +41,19 @@ def matching(
 
 
 def _with_text(lines: Iterable[bytes], wanted: str) -> Iterator[bytes]:
-    as_written = encode_basestring(wanted)[1:-1]
-    as_bytes = as_written.encode()
+    as_written = encode_basestring(wanted)[1:-1].encode()
+    outside_a_key = re.compile(re.escape(as_written) + rb'(?![^"\\,]*": )')
+    # Folding all of Unicode takes five times as long as folding ASCII, so it is done only where it could matter.
+    stand_ins = [letter.encode() for letter in _FOLDED_TO_ASCII if set(letter.casefold()) & set(wanted)]
+    is_ascii = wanted.isascii()
     for line in lines:
         values = line[: line.rindex(b'"_meta": ')]
-        may_match = (
-            as_bytes in values.lower() if values.isascii() else as_written in values.decode().casefold()
-        )
-        if may_match and _holds(_spelled(values), wanted):  # It may only have been in a key, or in an escape.
+        if values.isascii() or (is_ascii and not any(map(values.__contains__, stand_ins))):
+            folded = values.lower()
+        else:
+            folded = values.decode().casefold().encode()
+        # What is found so may still be in an escape, or between two values.
+        if as_written in folded and outside_a_key.search(folded) and _holds(_spelled(values), wanted):
             yield line
 
 
@@ -104,8 +113,9 @@ def sort_key(value: Any) -> SortKey | None:
     if isinstance(value, Decimal):
         return _NUMBER, value
     if isinstance(value, str):
-        instant = read_instant(value)
-        return _TEXT, instant.isoformat(timespec="microseconds") if instant else value.casefold()
+        if instant := read_instant(value):
+            return _TEXT, instant.isoformat(timespec="microseconds")
+        return _TEXT, value[:_SORTED_IN_ANY_CASE].casefold() + value[_SORTED_IN_ANY_CASE:]
     if isinstance(value, int):
         return _FLAG if isinstance(value, bool) else _NUMBER, Decimal(value)
     return (_OTHER, json_text.dumps(value).casefold()) if value else None
