@@ -48,8 +48,11 @@ def test_each_has_its_timeline_answer_and_screenshot(tab):
     tab.goto("/targets/recipes/dead-letters")
     tab.get_by_role("link", name="kombucha").click()
     expect(tab.locator("#timeline li b")).to_have_text(["Queued", "Fetching", "Retrying", "Fetching", "Dead"])
-    for words in ("HTTP 500", "text/html; charset=utf-8", "<h1>Something went wrong</h1>"):
+    for words in ("HTTP 500", "text/html; charset=utf-8"):
         expect(tab.locator("#answer")).to_contain_text(words)
+    expect(tab.frame_locator("iframe").get_by_role("heading")).to_have_text("Something went wrong")
+    tab.get_by_role("link", name="Source").click()
+    expect(tab.frame_locator("iframe").locator("body")).to_contain_text("<h1>Something went wrong</h1>")
 
     tab.goto("/targets/gifts/dead-letters")
     tab.get_by_role("link", name="year-of-tea").click()

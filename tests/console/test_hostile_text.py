@@ -11,6 +11,7 @@ from scrapeline.extract.urls import absolute
 from scrapeline.operations import dlq, runs
 from tests.support.console import HOSTILE, PHONE
 from tests.support.nursery import index, plant
+from tests.support.shelves import ROWS, shelf
 from tests.support.site import Answer
 
 
@@ -46,6 +47,30 @@ def test_markup_and_script_urls_from_a_site_do_nothing(own, workspace, site, ope
         assert tab.locator("main :is(img, script, [onload], [href^=javascript])").count() == 0, path
         assert "\u202e" not in tab.get_by_role("main").inner_text(), path
         assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
+
+
+def test_text_from_right_to_left_reads_that_way_and_an_old_value_stays_apart_from_the_new(
+    own, workspace, site, open_tab
+):
+    workspace.target(pages=ROWS)
+    for name in ("شاي Sencha أخضر", "شاي Assam أسود"):
+        site.pages["/"] = '<meta charset="utf-8">' + shelf([1], name=lambda _, name=name: name)
+        runs.start(own.workspace, "plants", by="Ada").wait()
+    places = """(element, words) => words.map((word) => {
+        const texts = document.createNodeIterator(element, NodeFilter.SHOW_TEXT), range = new Range();
+        while (!texts.nextNode().data.includes(word));
+        const at = texts.referenceNode.data.indexOf(word);
+        range.setStart(texts.referenceNode, at), range.setEnd(texts.referenceNode, at + word.length);
+        return range.getBoundingClientRect().left;
+    })"""
+    tab = open_tab(own)
+    for path, from_the_left in (
+        ("data", ["أسود", "Assam", "شاي"]),
+        ("data/changes", ["أخضر", "Sencha", "شاي", "→", "أسود", "Assam"]),
+    ):
+        tab.goto(f"/targets/plants/{path}")
+        lefts = tab.locator("tbody td", has_text="Assam").evaluate(places, from_the_left)
+        assert lefts == sorted(lefts), path
 
 
 @pytest.mark.parametrize(

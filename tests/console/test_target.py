@@ -6,7 +6,6 @@ import pytest
 from playwright.sync_api import expect
 
 from scrapeline.operations import runs, submissions
-from scrapeline.operations.actions import actions
 from tests.support.console import Visitor, check_page, press
 from tests.support.nursery import PAGE_TYPES, grow, plant
 from tests.support.site import eventually
@@ -121,15 +120,6 @@ def test_a_run_and_a_submission_each_have_a_page_with_their_jobs(own, workspace,
     press(tab, "All submissions")
     tab.get_by_role("rowheader").get_by_role("link").click()
     expect(tab.locator("#jobs tbody a")).to_have_text([f"{site.url}/plants/1"])
-
-
-def test_a_failed_delivery_is_shown_and_sent_again(demo, visitor):
-    page = visitor.open("/targets/stockists")
-    assert "HTTP 503" in page.texts("#deliveries")[0]
-    page = visitor.submit(page, "Send again now")
-    assert page.texts("#deliveries p") == ["No event waits to be delivered."]
-    assert page.texts("#masthead .badge") == ["Healthy"]
-    assert actions(demo.workspace, "stockists")[-1][1:3] == ("Ada", "deliveries --retry")
 
 
 def test_a_broken_file_gets_its_command_and_leaves_every_page_working(demo, visitor):

@@ -15,6 +15,7 @@ from scrapeline.operations.runs import RunHandle
 from scrapeline.operations.workspace import Workspace
 from scrapeline.runs.ids import time_of
 from scrapeline.runs.target_state import TargetState
+from scrapeline.stages.deliver import Delivery
 from scrapeline.targets import TargetError
 
 _log = logging.getLogger(__name__)
@@ -44,11 +45,21 @@ class Standing(NamedTuple):
 class TargetHealth:
     status: Status
     diagnoses: list[Diagnosis]
-    failed_deliveries: int
+    deliveries: list[Delivery]
+    """Those that have not arrived, but for loads, which the status has by table."""
 
     @property
     def name(self) -> str:
         return self.status.name
+
+    @property
+    def failed_deliveries(self) -> int:
+        return sum(bool(delivery.error) for delivery in self.deliveries)
+
+    @property
+    def is_delivering(self) -> bool:
+        is_loading = any(table.state == "loading" for table in self.status.loads)
+        return is_loading or self.failed_deliveries < len(self.deliveries)
 
     @property
     def needs_someone(self) -> bool:
@@ -138,13 +149,13 @@ class Board:
         outdated = [name for name, state in states.items() if not self._stands(name, state, now)]
         for status in health.status(workspace, outdated) if outdated else ():
             waiting = datasets.deliveries(workspace, status.name) if status.state.events else ()
-            failed = sum(bool(delivery.error) for delivery in waiting)
+            deliveries = [each for each in waiting if each.channel != "database"]
             # The held run has a page for its findings.
             diagnoses = health.diagnose(replace(status, findings=()), is_deployed=bool(workspace.env))
             if stopped := self._stopped(status):
                 others = (each for each in diagnoses if each.command != stopped.command)
                 status, diagnoses = replace(status, is_unattended=True), [stopped, *others]
-            self._known[status.name] = TargetHealth(status, diagnoses, failed)
+            self._known[status.name] = TargetHealth(status, diagnoses, deliveries)
         self._read_at |= dict.fromkeys(states, workspace.pipeline.clock.now())
 
     def _stopped(self, status: Status) -> Diagnosis | None:
@@ -163,6 +174,8 @@ class Board:
             return False
         # An open run's counts are not in the state. Those of a paused one settle once its requests have ended.
         is_moving = known.is_open and (not state.paused or known.status.tally.live)
+        # Nor is a delivery that is on its way.
+        is_moving = is_moving or known.is_delivering
         with suppress(TargetError):
             is_same_file = known.status.target == self._workspace.target(name)
             return is_same_file and not is_moving and 0 <= now - known.status.now < self.rhythm.kept

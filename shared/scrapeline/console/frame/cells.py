@@ -32,7 +32,7 @@ def title_of(record: Mapping[str, Any], key: Sequence[str] = ()) -> str:
     """What a person would call the record: its name or title, or else its key, or else its first value."""
     for name in ("name", "title", "headline", *key, *record):
         if name != "_meta" and (text := brief(record.get(name))):
-            return text if isinstance(record[name], str) else f"{name} {text}"
+            return text if isinstance(record[name], str) else f"{name}: {text}"
     return ""
 
 

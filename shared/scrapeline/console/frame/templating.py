@@ -15,6 +15,7 @@ from scrapeline.console.frame.addresses import target_url, web_link, with_query
 from scrapeline.console.frame.cells import brief, contrasted, picked, title_of
 from scrapeline.datasets.rows import iso
 from scrapeline.extract import json_text
+from scrapeline.extract.sourcing import is_file
 from scrapeline.operations import figures
 from scrapeline.operations.text import one_line, printable
 
@@ -70,7 +71,7 @@ def _environment() -> Environment:
         "iso": iso,
         "utc": _utc,
     }
-    environment.tests["web_link"] = web_link
+    environment.tests |= {"web_link": web_link, "file": is_file}
     environment.globals |= {"target_url": target_url, "with_query": with_query, "static_url": _static_url}
     return environment
 

@@ -34,6 +34,8 @@ def _advice(target: TargetHealth, diagnosis: Diagnosis) -> Advice:
             return button("Go on with the run" if target.is_open else "Run again", "run", acts=True)
         case ["resume", _]:
             return button("Resume", "resume", acts=True)
+        case ["load", _]:
+            return button("Load again", "load", acts=True)
         case ["repair", _]:
             return button("See the proposed repair", "repair")
         case ["review", "list", _]:

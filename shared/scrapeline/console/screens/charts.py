@@ -13,8 +13,7 @@ _OF_GOOD_OUTCOMES = {OK: 0, NOT_MODIFIED: 5, Failure.NOT_FOUND: 7}
 _OF_ERRORS = (1, 3, 4, 6)
 _IN_TURN = (0, 5, 2, 3, 4, 7, 6, 1)
 """Each number is a class of the stylesheet's."""
-_FEWEST_SLOTS = 4
-"""Or a single run would be one bar as wide as the chart."""
+_WIDEST_BAR = 15
 
 
 class ChartMark(NamedTuple):
@@ -66,20 +65,20 @@ def _round_up(value: float) -> float:
 def _marks(
     plot: Plot, name: str, place: int, columns: Sequence[list[float]], top: float
 ) -> Iterator[ChartMark]:
-    slots = max(len(columns), _FEWEST_SLOTS)
-    slot, before = 100 / slots, None
+    slot, before = 100 / len(columns), None
+    bar = min(0.6 * slot, _WIDEST_BAR)
     for run, value in enumerate(plot.series[name]):
         if value is None:
             before = None
             continue
-        middle = 50 + (run + 0.5 - len(columns) / 2) * slot
+        middle = (run + 0.5) * slot
         height, label = 100 * value / top, f"{name}: {plot.unit(value)}"
         if plot.is_a_share:
             yield ChartMark(middle, 100 - height, label, after=before)
             before = middle, 100 - height
         elif plot.is_stacked:
             below = 100 * sum(columns[run][:place]) / top
-            yield ChartMark(middle - 0.3 * slot, 100 - below - height, label, (0.6 * slot, height))
+            yield ChartMark(middle - bar / 2, 100 - below - height, label, (bar, height))
         else:
-            width = 0.6 * slot / len(plot.series)
-            yield ChartMark(middle - 0.3 * slot + place * width, 100 - height, label, (width, height))
+            width = bar / len(plot.series)
+            yield ChartMark(middle - bar / 2 + place * width, 100 - height, label, (width, height))

@@ -1,9 +1,9 @@
-"""A target's buttons: run, pause, resume, cancel, and send its events again."""
+"""A target's buttons: run, pause, resume and cancel."""
 
 from starlette.responses import Response
 
-from scrapeline.console.frame import Screen, Visit, count, target_url
-from scrapeline.operations import datasets, runs
+from scrapeline.console.frame import Screen, Visit, target_url
+from scrapeline.operations import runs
 
 screen = Screen()
 
@@ -68,12 +68,3 @@ def cancel(visit: Visit, name: str) -> Response:
         return visit.done(target_url(name), "That run had ended already, so nothing was cancelled.", "warn")
     visit.console.board.follow(cancelled)
     return visit.done(target_url(name), "The run is cancelled, and makes no more requests.")
-
-
-@screen.post("/targets/{name}/deliveries")
-def retry_deliveries(visit: Visit, name: str) -> Response:
-    datasets.retry_deliveries(visit.workspace, name, by=visit.by)
-    if not (waiting := datasets.deliveries(visit.workspace, name)):
-        return visit.done(target_url(name), "Every event has been delivered.")
-    message = f"Sent again. Not delivered so far: {count(len(waiting), 'event')}."
-    return visit.done(target_url(name), message, "warn")

@@ -5,7 +5,7 @@ from itertools import islice
 from starlette.responses import Response
 
 from scrapeline.console.frame import Screen, Visit, paged, target_url
-from scrapeline.extract.captures import binary_kind, decode
+from scrapeline.console.screens.captures import capture_answer, capture_panel
 from scrapeline.jobs.ids import is_id
 from scrapeline.jobs.job import Job
 from scrapeline.jobs.states import State
@@ -14,7 +14,6 @@ from scrapeline.operations.errors import NotFound
 from scrapeline.operations.report import points_of
 
 _PER_PAGE = 50
-_BYTES_SHOWN = 100_000
 _JOBS_SEARCHED = 10_000
 """For one page of a run's jobs in some state, since a run may have millions and none in that state."""
 
@@ -86,23 +85,37 @@ def cancel_submission(visit: Visit, name: str, id: str) -> Response:
 def show_job(visit: Visit, name: str, id: str) -> Response:
     trace = _trace(visit, name, id)
     is_a_dead_letter = trace.job and trace.job.state is State.DEAD
-    capture, body = trace.capture, None
-    if capture and not binary_kind(capture.body):
-        body = decode(capture.body[:_BYTES_SHOWN], capture.header("content-type") or "")[0]
+    marked, address = _marked(visit, trace), target_url(name, "jobs", id, "capture")
     return visit.page(
         "target/job.html",
         target=visit.target(name),
         tab="dead-letters" if is_a_dead_letter else "runs",
         is_a_dead_letter=is_a_dead_letter,
         trace=trace,
-        body=body,
-        bytes_shown=_BYTES_SHOWN,
+        panel=capture_panel(visit, marked, address),
     )
+
+
+@screen.get("/targets/{name}/jobs/{id}/capture")
+def capture(visit: Visit, name: str, id: str) -> Response:
+    return capture_answer(visit, _marked(visit, _trace(visit, name, id)))
+
+
+def _marked(visit: Visit, trace: evidence.Trace) -> evidence.MarkedCapture:
+    assert trace.job
+    return visit.console.marker.of_job(trace.job)
 
 
 @screen.get("/targets/{name}/jobs/{id}/screenshot")
 def screenshot(visit: Visit, name: str, id: str) -> Response:
     return Response(evidence.screenshot(visit.workspace, _trace(visit, name, id)), media_type="image/png")
+
+
+@screen.get("/targets/{name}/jobs/{id}/pdf")
+def pdf(visit: Visit, name: str, id: str) -> Response:
+    headers = {"Content-Disposition": 'attachment; filename="page.pdf"'}
+    content = evidence.pdf(visit.workspace, _trace(visit, name, id))
+    return Response(content, headers=headers, media_type="application/octet-stream")
 
 
 def _trace(visit: Visit, name: str, id: str) -> evidence.Trace:

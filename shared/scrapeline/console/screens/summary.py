@@ -8,7 +8,7 @@ from starlette.responses import Response
 from scrapeline.console.frame import Screen, TargetHealth, Visit, paged, target_url
 from scrapeline.console.screens.advice import advice_for
 from scrapeline.console.screens.charts import drawn
-from scrapeline.operations import datasets, runs, submissions
+from scrapeline.operations import runs, submissions
 from scrapeline.operations.actions import actions
 from scrapeline.operations.report import plots_of, points_of
 
@@ -37,7 +37,6 @@ def summary(visit: Visit, name: str) -> Response:
         charts=[drawn(plot) for plot in plots_of(points)] if len(points) > 1 else [],
         runs=history[::-1][:_ROWS],
         submissions=list(islice(submissions.history(workspace, name), _ROWS)),
-        deliveries=datasets.deliveries(workspace, name),
         actions=actions(workspace, name)[::-1],
     )
 
@@ -46,8 +45,10 @@ def _stage(visit: Visit, target: TargetHealth) -> str:
     """Until this changes, a poll needs only the top of the page."""
     state, run = target.status.state, target.status.run
     of_events = state.events, len(state.outbox), state.deliver_at, state.resumed_at
+    leaving = [table.state for table in target.status.loads], [each.attempts for each in target.deliveries]
     period = visit.now // visit.console.board.rhythm.kept
-    return str(zlib.crc32(repr((run and (run.id, run.is_open, run.reopened), of_events, period)).encode()))
+    of_run = run and (run.id, run.is_open, run.reopened)
+    return str(zlib.crc32(repr((of_run, of_events, leaving, period)).encode()))
 
 
 @screen.get("/targets/{name}/activity")

@@ -19,11 +19,11 @@ function relative(moment) {
 }
 
 function showTimes(root) {
-  for (const time of all("time[data-as]", root)) {
-    const moment = new Date(time.dateTime);
+  for (const time of all("[data-as]", root)) {
+    const moment = new Date(time.dateTime ?? time.dataset.at); // An <option> can hold no <time>.
     const clock = moment.toLocaleTimeString("en-GB");
     const day = moment.toLocaleDateString("en-GB", { day: "numeric", month: "short", year: "numeric" });
-    const text = { ago: relative(moment), clock, day, moment: `${day}, ${clock}` }[time.dataset.as];
+    const text = { ago: relative(moment), clock, day, moment: `${day}, ${clock}` }[time.dataset.as] + (time.dataset.then ?? "");
     if (time.textContent !== text) time.textContent = text;
   }
 }

@@ -40,6 +40,7 @@ td, th { border: 1px solid var(--line); padding: 3px 8px; text-align: start; ver
 .label { display: inline-block; margin: 1px 5px 1px 0; padding: 0 5px; border: 1px var(--edge) var(--tone);
   border-radius: 4px; background: var(--paper); color: var(--tone); font: 600 11px/1.5 system-ui, sans-serif;
   text-indent: 0; vertical-align: 1px; direction: ltr; unicode-bidi: isolate; scroll-margin: 35vh 40px; }
+.label:dir(rtl) { margin: 1px 0 1px 5px; }
 .label:target { background: var(--tone); color: var(--paper); }
 """
 
