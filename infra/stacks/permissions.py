@@ -19,6 +19,7 @@ from scrapeline.backends.aws.table import INDEX
 from scrapeline.infra.arns import Arns
 from scrapeline.infra.errors import DeployError
 from scrapeline.pipeline.batches import chunks
+from scrapeline.storage import request_parts
 from scrapeline.storage.revisions import DATASETS_PREFIX
 from scrapeline.storage.runs import OPEN_SUBMISSIONS
 from scrapeline.storage.submission_keys import SUBMISSION_KEYS
@@ -40,6 +41,7 @@ _ONLY_BY_HAND |= {
     "logs:DescribeQueryDefinitions",
 }
 _PREFIXES = (CAPTURES_PREFIX, RECORDS_PREFIX, FILES_PREFIX, DATASETS_PREFIX)
+_REQUEST_PARTS = f"{CAPTURES_PREFIX}*/{request_parts.FOLDER}"
 
 
 class Grant(NamedTuple):
@@ -72,6 +74,7 @@ class Permissions:
             self._read_and_write_rows(),
             _allow("dynamodb:Query", self._table),
             _allow("sqs:SendMessage", *self._request_queues),
+            _allow("s3:PutObject", self._objects(_REQUEST_PARTS)),
             *self._consult_datasets(),
             self._invoke("retry"),
         ]
@@ -88,7 +91,8 @@ class Permissions:
         ]
 
     def render_task(self, targets: Sequence[Target]) -> list[Grant]:
-        """The render task's permissions: no reading of objects but robots.txt files, and only the secrets of `targets`.
+        """The render task's permissions: of objects it reads only robots.txt files and requests, and of secrets
+        only those of `targets`.
 
         They are narrow because Chromium has no sandbox on Fargate. A wildcard would give it the destinations' secrets.
         """
@@ -105,7 +109,9 @@ class Permissions:
             _allow("sqs:ReceiveMessage sqs:DeleteMessage", self._render_queue),
             _allow("sqs:SendMessage", *self._all_queues),
             _allow("s3:PutObject", self._objects(CAPTURES_PREFIX)),
-            _allow("s3:GetObject", self._objects(f"{CAPTURES_PREFIX}*/robots/")),
+            _allow(
+                "s3:GetObject", self._objects(f"{CAPTURES_PREFIX}*/robots/"), self._objects(_REQUEST_PARTS)
+            ),
             _see_missing_objects(self._bucket),
             self._invoke("retry"),
             _allow("ecs:GetTaskProtection ecs:UpdateTaskProtection", tasks),
@@ -118,7 +124,7 @@ class Permissions:
             _allow(_CONSUME, self._parse_queue),
             _allow("sqs:SendMessage", *self._all_queues),
             _allow("s3:GetObject", self._objects(CAPTURES_PREFIX), self._objects(RECORDS_PREFIX)),
-            _allow("s3:PutObject", self._objects(RECORDS_PREFIX), self._objects(FILES_PREFIX)),
+            _allow("s3:PutObject", *map(self._objects, (RECORDS_PREFIX, FILES_PREFIX, _REQUEST_PARTS))),
             self._query_waiting_rows(),
             *self._consult_datasets(),
             self._invoke("retry"),

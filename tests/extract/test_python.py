@@ -143,7 +143,8 @@ def test_scraped_data_in_a_request_cannot_call_up_a_secret(parse):
         ('yield Request("/", headers={"A": secret("key")})', r'secrets = \["key"\]'),
         ('yield Request("/", form={"a": {"secret": "key"}})', "json"),
         ('yield Request("/", context="Acme")', "context .* dict"),
-        ('yield Request("/", context={"html": "x" * 300_000})', "Carry less"),
+        ('yield Request("/", context={"html": "x" * 5_300_000})', "bytes of context.* 5 MiB"),
+        ('yield Request("/", form={"a": "é" * 2_700_000})', "bytes of body.* 5 MiB"),
     ],
 )
 def test_a_parsers_mistake_is_named_with_its_fix(parse, code, fix):

@@ -17,7 +17,7 @@ ACCEPTED_BY_CDK_NAG = {
     r"IAM5\[Resource::.*:scrapeline-prod-(fetch|urgent|dead)-\*\] .*": (
         "A list of every target's queues would outgrow a policy."
     ),
-    r"IAM5\[Resource::.*BucketArn\w+/(captures|records|files|datasets)/\*(-listed/\*|/robots/\*)?\] .*": (
+    r"IAM5\[Resource::.*BucketArn\w+/(captures|records|files|datasets)/\*(-listed/\*|/robots/\*|/requests/\*)?\] .*": (
         "Keys are not known in advance."
     ),
     r"IAM5\[Resource::.*:parameter/scrapeline/prod/secrets/\*\] .*": "It holds only targets' secrets.",

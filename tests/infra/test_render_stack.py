@@ -63,10 +63,13 @@ def test_the_queue_redrives_and_hides_a_message_for_longer_than_its_job(prod):
     assert queue["VisibilityTimeout"] > LONGEST_JOB
 
 
-def test_the_task_reads_no_object_but_robots_txt_and_only_the_secrets_of_targets_that_render(prod):
+def test_the_task_reads_no_object_but_robots_txt_and_requests_and_only_the_secrets_of_targets_that_render(
+    prod,
+):
     role = policies_by_access_key(prod)["scrapeline-prod-renderer"]
-    assert [to.partition("/")[2] for action, to in role.grants if action == "s3:GetObject"] == [
-        "captures/*/robots/*"
+    assert sorted(to.partition("/")[2] for action, to in role.grants if action == "s3:GetObject") == [
+        "captures/*/requests/*",
+        "captures/*/robots/*",
     ]
     assert [to for action, to in role.grants if "ssm:" in action] == [SECRETS.format("prod", "acme-key")]
 

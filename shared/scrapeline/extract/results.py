@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from scrapeline.errors import ScrapelineError
 from scrapeline.targets import Payload, Priority
+from scrapeline.targets.outline import Parts, RequestOutline
 
 
 class RequestInfo(NamedTuple):
@@ -31,6 +32,15 @@ class Link(NamedTuple):
     """The latest moment that a sitemap's date for the page can mean."""
     page_before: str = ""
     """In a pagination, the `fingerprint` of the previous page."""
+    outline: RequestOutline | None = None
+    """As a job's."""
+    parts: Parts | None = None
+
+    def whole(self) -> tuple[Payload | None, str]:
+        """Its payload and its context."""
+        if self.outline and self.parts:
+            return self.outline.filled(self.payload, self.context, self.parts.__getitem__)
+        return self.payload, self.context
 
 
 class Item(NamedTuple):

@@ -8,6 +8,7 @@ from scrapeline.jobs.ids import is_submission
 from scrapeline.jobs.states import Failure, State
 from scrapeline.jobs.stored import StoredRow
 from scrapeline.targets import Payload, Priority
+from scrapeline.targets.outline import RequestOutline
 from scrapeline.targets.start import host_of
 
 
@@ -76,6 +77,8 @@ class Job(StoredRow, frozen=True, kw_only=True):
     payload: Payload | None = None
     context: str = ""
     """A JSON object that the parent page passes to this page's parser, or ""."""
+    outline: RequestOutline | None = None
+    """Of a large payload, which then has only its method, or of a large context, which is then empty."""
     lastmod: float | None = None
     page_before: str = ""
     priority: Priority = "normal"

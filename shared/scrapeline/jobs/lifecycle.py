@@ -265,7 +265,7 @@ def erase(job: Job, *, with_url: bool, invalid: int, rejected: int) -> Change:
     """
     fields: dict[str, Any] = dict.fromkeys(("capture", "screenshot", "validators", "detour")) | {"detail": ""}
     if with_url:
-        fields |= {"url": ERASED_URL, "payload": None, "context": ""}
+        fields |= {"url": ERASED_URL, "payload": None, "context": "", "outline": None}
     if job.state is State.QUARANTINED and not invalid:
         fields |= {"state": State.DONE, "failure": None}
     elif job.state is State.DEAD and with_url:

@@ -15,6 +15,7 @@ from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.ports import Added
 from scrapeline.runs.run import Run
 from scrapeline.runs.target_state import TargetState
+from scrapeline.storage.request_parts import folder_of, store_parts
 from scrapeline.targets import FILE, SITEMAP, Priority, Target
 from scrapeline.targets.units import HOUR
 
@@ -130,6 +131,8 @@ def add_jobs(pipeline: Pipeline, target: Target, run: Run, candidates: Sequence[
     # Submitted URLs were counted before they were accepted, and two callers may be storing them at once.
     is_counted = run.is_submission and candidates[0].parent is None
     limit = sys.maxsize if is_counted else min(run.trial or target.limits.pages, target.limits.pages)
+    if parts := {name: text for _, link, _ in candidates if link.parts for name, text in link.parts.items()}:
+        store_parts(pipeline.backend.blobs, folder_of(target.name, run.id), parts)
     added = pipeline.backend.jobs.add(jobs, limit=limit)
     pipeline.wake(job for job in added.created if job.state is State.QUEUED)
     parked = [job for job in added.created if job.state is State.PARKED]
@@ -159,6 +162,7 @@ class _JobMaker:
             url=link.url,
             payload=link.payload,
             context=link.context,
+            outline=link.outline and link.outline._replace(folder=folder_of(self._target.name, self._run.id)),
             lastmod=link.lastmod,
             page_before=link.page_before,
             priority=link.priority,

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -118,6 +119,8 @@ class ComputeStarts(NamedTuple):
                     raise ParserFault(
                         f"{start.python} yields a {type(output).__name__}. Yield a Request or a URL."
                     )
+                if start.context and not request.context:
+                    request = replace(request, context=start.context)
                 python.add_request(
                     request, links, target, resolve=absolute, page=start.page, priority=start.priority
                 )
@@ -205,4 +208,5 @@ def failure(error: BaseException) -> Unparsed:
 
 
 def asked_by(job: Job) -> RequestInfo:
+    """Take the job from `WholeRequests`, or a large body or context is missing."""
     return RequestInfo(job.page, job.url, job.payload, job.context, job.page_before)

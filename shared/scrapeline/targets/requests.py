@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import quote, unquote_plus, urlencode
+from urllib.parse import quote, quote_plus, unquote_plus, urlencode
 
 import pydantic
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, model_validator
@@ -18,6 +19,7 @@ Pairs = tuple[tuple[str, str], ...]
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[\t\x20-\x7e\xa0-\xff]*")
+_LONG_VALUE = 4_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +36,28 @@ class Payload:
 
     @property
     def body(self) -> str:
-        return urlencode(self.form) if self.form is not None else self.json or self.text or ""
+        if self.form is None:
+            return self.json or self.text or ""
+        return "&".join(f"{quote_plus(name)}={_escaped(value)}" for name, value in self.form)
+
+    @property
+    def texts(self) -> list[str]:
+        """All that it holds, before any escaping."""
+        pairs = (*self.headers, *self.secret_params, *(self.form or ()))
+        return [*(text for pair in pairs for text in pair), self.json or "", self.text or ""]
 
     @property
     def secret_names(self) -> set[str]:
         pairs = (*self.headers, *self.secret_params, *(self.form or ()))
         return secrets_in("".join((*(value for _, value in pairs), self.json or "")))
+
+
+_escaped_once = lru_cache(maxsize=4)(quote_plus)
+
+
+def _escaped(value: str) -> str:
+    """Escaping is slow, and a page's requests may all repeat one hidden field of a megabyte."""
+    return _escaped_once(value) if len(value) > _LONG_VALUE else quote_plus(value)
 
 
 def with_params(url: str, params: Pairs) -> str:

@@ -38,7 +38,8 @@ def template(value: str | Secret) -> str:
     """Turns a secret into a placeholder, and cleans text so that a page can never forge one."""
     if isinstance(value, Secret):
         return f"{_MARK}{value.secret}{_MARK}"
-    return value.replace(_MARK, "").encode(errors="replace").decode()
+    text = value.replace(_MARK, "")
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def secrets_in(text: str) -> set[str]:

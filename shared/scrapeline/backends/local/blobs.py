@@ -62,7 +62,7 @@ class FileBlobs:
     def expire(self, prefix: str, *, before: float) -> None:
         """Does what a lifecycle rule does in S3."""
         with explained(self._folder / prefix):
-            for path in (self._folder / prefix).rglob("*.warc.gz*"):
+            for path in (self._folder / prefix).rglob("*.gz*"):
                 try:
                     if path.stat().st_mtime < before:
                         path.unlink()

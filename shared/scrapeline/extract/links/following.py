@@ -11,11 +11,13 @@ from scrapeline.extract.documents.selection import PagePart, select_parts, selec
 from scrapeline.extract.records import RecordReader
 from scrapeline.extract.results import Link, ParserFault
 from scrapeline.extract.urls import host_of, request_identity
-from scrapeline.targets import MAX_URL_LENGTH, Follow, Priority, Target
+from scrapeline.targets import MAX_URL_LENGTH, Follow, Payload, Priority, Target
+from scrapeline.targets.outline import Outliner, is_large
 from scrapeline.targets.selectors import compile_regex
 
-LARGEST_REQUEST = 200_000
-"""The limit on a request's body, headers and context together, since they are kept in the job's row."""
+LARGEST_REQUEST = 5 * 2**20
+"""For a request's body and headers, and again for its context."""
+MOST_CARRIED = 100 * 10**6
 MOST_LINKS = 200_000
 _LONGEST_LABEL = 20
 
@@ -31,6 +33,7 @@ class LinkSet:
         self._ignore_params = ignore_params
         self._links: dict[tuple[str, str], Link] = {}
         self._unusable: dict[object, str] = {}
+        self._outliner = Outliner()
 
     def add(self, written: object, url: str | None, page: str, priority: Priority, **more: Any) -> None:
         """`url` is what `written` resolves to, and `more` holds further fields of `Link`."""
@@ -46,24 +49,36 @@ class LinkSet:
         if "@" in url:
             scheme, _, _, rest = url.split("/", 3)
             url = f"{scheme}//{host}/{rest}"
-        identity = request_identity(url, self._ignore_params, more.get("payload"))
-        link = Link(url, identity, host, page, priority, **more)
-        if link.payload or link.context:
-            _check_size(link)
-        first = self._links.setdefault((page, identity), link)
+        payload, context = more.get("payload"), more.get("context", "")
+        if is_outlined := bool(payload or context) and is_large(payload, context):
+            _check_size(url, payload, context)
+        identity = request_identity(url, self._ignore_params, payload)
+        if (first := self._links.get((page, identity))) is None:
+            link = Link(url, identity, host, page, priority, **more)
+            first = self._links[page, identity] = self._outlined(link) if is_outlined else link
         if priority == "high":
             self._links[page, identity] = first._replace(priority="high")
+
+    def _outlined(self, link: Link) -> Link:
+        payload, context, outline, parts = self._outliner.outline(link.payload, link.context)
+        if self._outliner.size > MOST_CARRIED:
+            raise ParserFault(
+                f"The requests' bodies and contexts come to over {MOST_CARRIED // 10**6} MB. Carry less. "
+                "A large value that they share counts once if it is a whole field."
+            )
+        return link._replace(payload=payload, context=context, outline=outline, parts=parts)
 
     def results(self) -> tuple[list[Link], dict[str, int]]:
         return list(self._links.values()), dict(Counter(self._unusable.values()))
 
 
-def _check_size(link: Link) -> None:
-    if (size := len(f"{link.payload!r}{json_text.dumps(link.context)}".encode())) > LARGEST_REQUEST:
-        raise ParserFault(
-            f"The request for {link.url[:200]} has {size:,} bytes of body and context, "
-            f"and a job holds {LARGEST_REQUEST:,}. Carry less."
-        )
+def _check_size(url: str, payload: Payload | None, context: str) -> None:
+    for what, texts in (("body and headers", payload.texts if payload else []), ("context", [context])):
+        if (size := sum(len(text if text.isascii() else text.encode()) for text in texts)) > LARGEST_REQUEST:
+            raise ParserFault(
+                f"The request for {url[:200]} has {size:,} bytes of {what}, "
+                f"and the limit is 5 MiB ({LARGEST_REQUEST:,} bytes). Carry less."
+            )
 
 
 def _why_unusable(url: str) -> str:

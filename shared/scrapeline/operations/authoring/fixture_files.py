@@ -1,5 +1,6 @@
 """A fixture on disk: the folder `fixtures/TARGET/NAME/`, with a page, how it was got, and what it should give."""
 
+import hashlib
 import json
 import mimetypes
 import os
@@ -24,6 +25,8 @@ FOLDER = "fixtures"
 CAPTURE, EXPECTED = "capture.json", "expected.json"
 QUARANTINED = {"quarantined": True}
 """The `_meta` of an expected record that is not valid."""
+_LONGEST_SHOWN = 200_000
+"""A longer body or context is compared by its hash, since each of a page's links may repeat it."""
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -73,9 +76,17 @@ class Expected(_File):
 
 def link_view(link: Link) -> dict[str, Any]:
     view: dict[str, Any] = {"page": link.page, "url": link.url}
-    if link.payload and link.payload.method != "GET":
-        view |= {"method": link.payload.method, "body": link.payload.body}
-    return view | ({"context": json_text.loads(link.context)} if link.context else {})
+    payload, context = link.whole()
+    if payload and payload.method != "GET":
+        is_long = sum(map(len, payload.texts)) > _LONGEST_SHOWN
+        view |= {"method": payload.method, "body": _digest(payload.body) if is_long else payload.body}
+    if len(context) > _LONGEST_SHOWN:
+        return view | {"context": _digest(context)}
+    return view | ({"context": json_text.loads(context)} if context else {})
+
+
+def _digest(text: str) -> str:
+    return f"({len(text):,} characters, SHA-256 {hashlib.sha256(text.encode()).hexdigest()[:16]})"
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from scrapeline.operations.errors import Unavailable, UsageError
 from scrapeline.operations.evidence import trace
 from scrapeline.operations.workspace import Workspace, open_workspace
 from scrapeline.sandbox import asked_by
+from scrapeline.storage.request_parts import RequestLost, WholeRequests
 from scrapeline.targets import FILE, SITEMAP, Target
 from scrapeline.targets.errors import suggest
 from scrapeline.targets.start import check_url
@@ -99,7 +100,7 @@ def _at_url(workspace: Workspace, target: Target, wanted: SampleSource) -> Sampl
     # Imported here, so that work on a saved page does not wait for the HTTP stack.
     from scrapeline.operations.authoring.one_request import fetch_once
 
-    asked = started or (asked_by(job) if job else RequestInfo(wanted.page or "", url))
+    asked = started or (_asked_by(workspace, job) if job else RequestInfo(wanted.page or "", url))
     if target.renders and not asked.page:
         if len(target.pages) > 1:
             raise UsageError(
@@ -107,6 +108,13 @@ def _at_url(workspace: Workspace, target: Target, wanted: SampleSource) -> Sampl
             )
         asked = asked._replace(page=next(iter(target.pages)))
     return SamplePage(asked, fetch_once(workspace, target, asked))
+
+
+def _asked_by(workspace: Workspace, job: Job) -> RequestInfo:
+    try:
+        return asked_by(WholeRequests(workspace.pipeline.backend.blobs).of(job))
+    except RequestLost as lost:
+        raise Unavailable(f"Job {job.id}: {lost}") from None
 
 
 def _as_started(target: Target, url: str, page: str | None) -> RequestInfo | None:
@@ -133,7 +141,11 @@ def _latest_job(workspace: Workspace, target: Target, asked: RequestInfo) -> Job
 
 def _stored(workspace: Workspace, target: Target, id: str) -> SamplePage:
     found = trace(workspace, id)
-    asked = asked_by(found.job) if found.job else RequestInfo(found.rows[0].page, found.rows[0].meta["url"])
+    asked = (
+        _asked_by(workspace, found.job)
+        if found.job
+        else RequestInfo(found.rows[0].page, found.rows[0].meta["url"])
+    )
     if found.target != target.name:
         raise UsageError(f"{id} belongs to the target {found.target}, not to {target.name}.")
     if asked.page == FILE:

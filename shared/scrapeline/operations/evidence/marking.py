@@ -17,6 +17,7 @@ from scrapeline.operations.evidence.tracing import read_capture
 from scrapeline.operations.workspace import Workspace
 from scrapeline.sandbox import MarkSources, Sandbox, Unparsed, asked_by
 from scrapeline.storage.decisions import DECISIONS, ReviewDecision
+from scrapeline.storage.request_parts import WholeRequests
 from scrapeline.storage.revisions import DamagedRevision, Revisions
 from scrapeline.targets import Target, TargetError
 
@@ -72,7 +73,7 @@ class Marker:
             for path, value in flattened({field: values[field]})
         ]
         job = backend.jobs.get([row.meta["job"]]).get(row.meta["job"])
-        asked = asked_by(job) if job else RequestInfo(row.page, row.meta["url"])
+        asked = self._asked_by(job) if job else RequestInfo(row.page, row.meta["url"])
         marked = self._mark(name, row.capture, asked, stored, ids)
         return marked._replace(why_unknown=why_unknown, correction=correction)
 
@@ -85,7 +86,10 @@ class Marker:
                 missing = [
                     StoredValue(name, None, True) for name, field in page.fields.items() if field.required
                 ]
-        return self._mark(job.target, job.capture, asked_by(job), missing, [])
+        return self._mark(job.target, job.capture, self._asked_by(job), missing, [])
+
+    def _asked_by(self, job: Job) -> RequestInfo:
+        return asked_by(WholeRequests(self._workspace.pipeline.backend.blobs).if_kept(job))
 
     def _mark(
         self,

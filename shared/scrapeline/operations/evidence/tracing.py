@@ -18,6 +18,7 @@ from scrapeline.ports import Blobs, MissingBlob
 from scrapeline.sandbox import asked_by
 from scrapeline.storage.captures import pictures_after
 from scrapeline.storage.decisions import in_quarantine_of
+from scrapeline.storage.request_parts import WholeRequests
 from scrapeline.targets import Target, TargetError
 from scrapeline.targets.render import PictureKind
 
@@ -69,6 +70,7 @@ def trace(workspace: Workspace, what: str) -> Trace:
     """Gathers the evidence for a URL, or for the id of a job, a record or a case for review."""
     backend = workspace.pipeline.backend
     name, job, rows, standing = look_up(workspace, what)
+    job = job and WholeRequests(backend.blobs).if_kept(job)
     quarantined = in_quarantine_of(backend.records, job) if job else []
     stored_at = job.capture if job else rows[0].capture
     capture, headers, why_not = read_capture(backend.blobs, stored_at)

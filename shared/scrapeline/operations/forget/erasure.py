@@ -30,6 +30,7 @@ from scrapeline.runs.target_state import TargetState
 from scrapeline.stages.deliver import request_loads
 from scrapeline.storage.captures import pictures_after
 from scrapeline.storage.decisions import DECISIONS, in_quarantine_of
+from scrapeline.storage.request_parts import keys_of
 from scrapeline.storage.revisions import CHANGES, RECORDS, Revisions
 
 
@@ -100,6 +101,7 @@ def forget(
         pipeline.backend.records.erase(name, alias, found.jobs, found.copies_of(alias))
     _erase_mentions(pipeline, name, found)
     _erase_datasets(pipeline, name, found)
+    _erase_large_requests(pipeline, found)
     _erase_jobs(pipeline, found)
     for download in found.downloads:
         pipeline.backend.records.erase(
@@ -148,6 +150,16 @@ def _erase_captures(pipeline: Pipeline, captures: set[CaptureRef]) -> None:
             for _, offset, length in places:
                 content[offset : offset + length] = filler(length, pipeline.clock.now())
             blobs.put(capture.key, bytes(content))
+
+
+def _erase_large_requests(pipeline: Pipeline, found: Footprint) -> None:
+    """A part that other jobs share stays, as a shared file does."""
+    own = {id: job for id, job in found.jobs.items() if job.outline and request_of(id) in found.own_requests}
+    doomed = {key for job in own.values() for key in keys_of(job)}
+    for run in {job.run for job in own.values()}:
+        others = (job for job in pipeline.backend.jobs.scan(run) if job.id not in own)
+        doomed.difference_update(key for job in others for key in keys_of(job))
+    pipeline.backend.blobs.delete(sorted(doomed))
 
 
 def _erase_jobs(pipeline: Pipeline, found: Footprint) -> None:

@@ -21,6 +21,7 @@ from scrapeline.pipeline.batches import chunks
 from scrapeline.repair.findings import Case
 from scrapeline.runs.run import Run
 from scrapeline.storage.captures import read_records
+from scrapeline.storage.request_parts import WholeRequests
 from scrapeline.targets import Target
 
 _CANDIDATES = 2000
@@ -91,5 +92,6 @@ class LastGood:
         record = capture and read_records(self._backend.blobs, [capture]).get(capture)
         with suppress(warc.DamagedCapture):
             if record and not is_erased(record):
-                return PagePart(Document(warc.decode(record), job.context, html=self._html))
+                context = WholeRequests(self._backend.blobs).if_kept(job).context
+                return PagePart(Document(warc.decode(record), context, html=self._html))
         return None

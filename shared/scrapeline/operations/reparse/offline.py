@@ -1,7 +1,7 @@
 """Parses stored captures on this machine, and stores no record."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from threading import Event
 
 from scrapeline.datasets.rows import Row
@@ -17,6 +17,7 @@ from scrapeline.runs.run import Run
 from scrapeline.sandbox import Parsed, Sandbox, Unparsed, asked_by
 from scrapeline.stages.parse import EXPIRED, note_models, records_to_keep
 from scrapeline.storage.captures import read_records
+from scrapeline.storage.request_parts import RequestLost, WholeRequests
 from scrapeline.targets import Target
 
 _SORTED_AT_ONCE = 10_000
@@ -48,12 +49,23 @@ def parse_stored(
                 if stop and stop.is_set():
                     raise Interrupted("Stopped. Run the command again to start over.")
                 stored = read_records(pipeline.backend.blobs, (job.capture for job in batch if job.capture))
-                pages = {
-                    job.id: (asked_by(job), record)
+                kept = {
+                    job.id: record
                     for job in batch
                     if job.capture and (record := stored.get(job.capture)) and not is_erased(record)
                 }
+                pages = {
+                    job.id: (asked_by(job), kept[job.id])
+                    for job in batch
+                    if job.id in kept and not job.outline
+                }
                 outcomes = dict(zip(pages, sandbox.parse(target, list(pages.values())), strict=True))
+                for job in (
+                    job for job in batch if job.id in kept and job.outline
+                ):  # Singly, to spare memory.
+                    with suppress(RequestLost):
+                        asked = asked_by(WholeRequests(pipeline.backend.blobs).of(job))
+                        (outcomes[job.id],) = sandbox.parse(target, [(asked, kept[job.id])])
                 for job in batch:
                     page = outcomes.get(job.id, EXPIRED)
                     yield (

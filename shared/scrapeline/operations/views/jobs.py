@@ -61,11 +61,12 @@ class DiscardView(TypedDict):
 
 
 def job_view(job: Job) -> JobView:
+    context = job.outline.abridged_context() if job.outline and job.outline.context else job.context
     return {
         "id": job.id,
         "url": job.url,
         "method": job.payload.method if job.payload else "GET",
-        "context": json_text.loads(job.context or "{}"),
+        "context": json_text.loads(context or "{}"),
         "page": job.page,
         "state": job.state,
         "attempts": job.attempts,

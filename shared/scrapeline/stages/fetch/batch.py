@@ -4,6 +4,7 @@ import io
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from scrapeline.extract.captures import Capture, warc
@@ -27,6 +28,7 @@ from scrapeline.runs.run import Run
 from scrapeline.stages.fetch.own_errors import OWN_ERRORS, retry_after_own_error
 from scrapeline.stages.fetch.render_needs import NeedsBrowser
 from scrapeline.stages.fetch.results import FetchResult, FetchResults
+from scrapeline.storage.request_parts import RequestLost, WholeRequests
 from scrapeline.targets import Target
 
 LONGEST_BATCH = 300.0
@@ -147,7 +149,7 @@ class FetchBatch:
     def _attempt(self, task: FetchTask) -> FetchResult:
         job, clock = task.job, self._pipeline.clock
         try:
-            capture = self._get_page(task)
+            capture = self._get_page(self._with_whole_request(task))
         except FetchFailure as failed:
             seen, failed.capture = failed.capture, None
             if seen is None:
@@ -162,6 +164,18 @@ class FetchBatch:
         return FetchResult(
             job, clock.now(), None, record, validators, capture.not_modified, pictures=pictures
         )
+
+    def _with_whole_request(self, task: FetchTask) -> FetchTask:
+        """Read only now, so that a batch holds no more large bodies than it has requests in flight."""
+        if not task.job.outline:
+            return task
+        try:
+            return replace(task, job=WholeRequests(self._pipeline.backend.blobs).of(task.job))
+        except BaseException as error:
+            task.ticket.close()
+            if isinstance(error, RequestLost):
+                raise FetchFailure(Failure.CLIENT_ERROR, str(error)) from None
+            raise
 
     def _encode(self, job: Job, capture: Capture, **more: str) -> bytes:
         evidence = {"Scrapeline-Job": job.id, "Scrapeline-Worker": self._pipeline.worker, **more}

@@ -27,6 +27,7 @@ from scrapeline.stages.parse.record_writer import RecordWriter
 from scrapeline.stages.parse.records import keep_file, records_of
 from scrapeline.storage.captures import read_records
 from scrapeline.storage.decisions import decided
+from scrapeline.storage.request_parts import RequestLost, WholeRequests
 from scrapeline.targets import FILE, SITEMAP, Target
 
 MISMATCHES_TO_PAUSE = 20
@@ -34,7 +35,7 @@ _TIME_TO_STORE = 45.0
 _TIME_FOR_A_CHUNK = 15.0
 _LEASE_ALONE = 330.0
 _BYTES_TOGETHER = 8 * 1024 * 1024
-"""Of packed captures. A sandbox holds all that it is sent, within `limits.parser_memory`."""
+"""Of packed captures and large requests. A sandbox holds all that it is sent, within `limits.parser_memory`."""
 EXPIRED = Unparsed("Its capture has expired or was deleted.", damaged=True)
 
 
@@ -111,14 +112,17 @@ class Parser:
             if not has_time():
                 return outcomes
             note_models(self._pipeline, target, sandbox)
-            pages = {}
+            pages, requests = {}, WholeRequests(blobs)
             for job in jobs:
                 if (record := job.capture and records.get(job.capture)) is None:
                     outcomes[job.id] = EXPIRED
                 elif job.page == FILE:
                     outcomes[job.id] = keep_file(blobs, job, record)
                 else:
-                    pages[job.id] = asked_by(job), record
+                    try:
+                        pages[job.id] = asked_by(requests.of(job)), record
+                    except RequestLost as lost:
+                        outcomes[job.id] = Unparsed(str(lost))
             with closing(sandbox.parse(target, list(pages.values()))) as replies:
                 for id in pages:
                     if not has_time():
@@ -159,7 +163,7 @@ def _portions(jobs: list[Job]) -> Iterator[list[Job]]:
 
     together, size = list[Job](), 0
     for job in (job for job in jobs if not is_large(job)):
-        length = job.capture.length if job.capture else 0
+        length = (job.capture.length if job.capture else 0) + (job.outline.size if job.outline else 0)
         if together and size + length > _BYTES_TOGETHER:
             yield together
             together, size = [], 0

@@ -7,7 +7,7 @@ from typing import Any
 
 from scrapeline.extract import json_text
 from scrapeline.extract.links import LinkSet
-from scrapeline.extract.results import ParserFault
+from scrapeline.extract.results import Link, ParserFault
 from scrapeline.extract.urls import absolute
 from scrapeline.pipeline.batches import chunks
 from scrapeline.pipeline.pipeline import Pipeline
@@ -33,16 +33,12 @@ def read_starts(
         if start.dataset and not (revision := revision or pipeline.states.get(start.dataset).dataset):
             raise TargetError(f"start[{entry}]: {start.dataset} has published nothing yet; run it first")
         read_part = _reader_of_parts(pipeline.backend.blobs, start, revision, between_parts)
-        context = json_text.dumps(start.context) if start.context else ""
         if start.python:
             found = _computed(pipeline, target, run, start, read_part, skip)
         else:
             found = _written(pipeline, target, start, read_part, skip)
         for starts in found:
-            links = (
-                link._replace(context=context) if context and not link.context else link
-                for link in starts.links
-            )
+            links: Iterable[Link] = starts.links
             if start.match and not start.sitemap:
                 links = (link for link in links if compile_regex(start.match).search(link.url))
             yield SeedCursor(entry, starts.rows, revision), starts._replace(links=list(links))
@@ -75,7 +71,8 @@ def _written(
     elif start.dataset:
         rows = _urls_in(DatasetRows(read_part, json_text.loads), start)
     else:
-        rows = ((url, "") for url in read_urls(pipeline.project.root, start))
+        shared = json_text.dumps(start.context) if start.context else ""
+        rows = ((url, shared) for url in read_urls(pipeline.project.root, start))
     page, payload = SITEMAP if start.sitemap else start.page, start.payload()
     for chunk in chunks(islice(rows, skip, None), STARTS_AT_ONCE):
         links, skip = LinkSet(target.ignore_params), skip + len(chunk)
