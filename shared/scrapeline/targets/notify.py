@@ -1,5 +1,7 @@
 """The `[webhook]` and `[[notify]]` tables: who hears of a target's events."""
 
+import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
@@ -65,6 +67,11 @@ def _check_when(when: str) -> str:
     except ValueError as error:
         if "is not JMESPath" not in str(error):
             raise
+        if odd := re.search(r"[^\x00-\x7f]", re.sub(r"'[^']*'|\"[^\"]*\"|`[^`]*`", "", when)):
+            raise ValueError(
+                f"has {unicodedata.name(odd[0], 'a special character')} outside quotes; retype a pasted space or "
+                'quote, put text in single quotes, and put such a name in double ones, as in fields."größe".new'
+            ) from None
         raise ValueError(
             f"\"{when}\" is not JMESPath; write it like fields.price.new < `10` && record.brand == 'Acme', "
             "with numbers in backticks and text in single quotes"

@@ -190,6 +190,8 @@ def test_a_search_that_takes_too_long_is_cut_short_and_says_so(workspace, site, 
     ("when", "problem"),
     [
         ("fields.price.new < 10", "numbers in backticks"),
+        ("record.name == 'é' &&\xa0record.code", "NO-BREAK SPACE outside quotes"),
+        ("change == “new”", "LEFT DOUBLE QUOTATION MARK"),
         ("price < `10`", "write record.price"),
         ('change == "new"', "for text 'new'"),
         ("fields.prise.new < `10`", 'did you mean "price"'),

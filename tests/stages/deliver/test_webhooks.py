@@ -11,6 +11,7 @@ from scrapeline.jobs.message import Queue
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.stages.deliver import deliveries, lines, relay
 from scrapeline.stages.publish.pending import publish_and_deliver
+from tests.support.scraping import set_secret
 from tests.support.shelves import ROWS, shelf, stock
 from tests.support.site import Answer, Raw, eventually, in_turn
 
@@ -183,10 +184,11 @@ def test_a_run_with_records_in_quarantine_is_an_event_for_those_who_ask(workspac
     assert [json.loads(seen.body)["type"] for seen in calls(site)] == ["dataset.published"]
 
 
-def test_a_delivery_that_the_first_release_stored_is_sent(local_rig, site):
-    local_rig.target(pages=hooks("/hook", "/other"))
+def test_a_delivery_that_the_first_release_stored_is_sent(rig, site, monkeypatch):
+    set_secret(rig, monkeypatch, "hook", KEY)
+    rig.target(pages=hooks("/hook", "/other"))
     stored = '1:{"channel":"webhook","id":"evt_1","type":"target.paused","body":"{}","since":1.0,"due":null}'
-    local_rig.backend.documents.write("deliveries#plants", "0000000001 webhook", stored, replaces=None)
-    deliveries.revive(local_rig.worker(), "plants")
-    publish_and_deliver(local_rig.worker(), "plants", Deadline())
+    rig.backend.documents.write("deliveries#plants", "0000000001 webhook", stored, replaces=None)
+    deliveries.revive(rig.worker(), "plants")
+    publish_and_deliver(rig.worker(), "plants", Deadline())
     assert [(seen.path, seen.headers["webhook-id"]) for seen in site.log] == [("/hook", "evt_1")]

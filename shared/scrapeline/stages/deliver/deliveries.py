@@ -7,9 +7,7 @@ from typing import Any
 
 from scrapeline.datasets.rows import iso
 from scrapeline.pipeline.pipeline import Pipeline
-from scrapeline.stages.deliver.destination import DELIVERIES as DELIVERIES
-from scrapeline.stages.deliver.destination import Channel as Channel
-from scrapeline.stages.deliver.destination import Delivery as Delivery
+from scrapeline.stages.deliver.destination import DELIVERIES, Delivery
 from scrapeline.stages.deliver.destinations import destination_for, destinations_of
 from scrapeline.targets import Target, TargetError
 

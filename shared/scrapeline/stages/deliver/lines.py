@@ -8,8 +8,8 @@ from scrapeline.errors import ScrapelineError
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.runs.target_state import TargetState
-from scrapeline.stages.deliver.deliveries import DELIVERIES, is_being_sent
-from scrapeline.stages.deliver.destination import Delivery, Destination, GivenUp, Unfinished
+from scrapeline.stages.deliver.deliveries import is_being_sent
+from scrapeline.stages.deliver.destination import DELIVERIES, Delivery, Destination, GivenUp, Unfinished
 from scrapeline.stages.deliver.destinations import destination_for, destinations_of
 from scrapeline.targets import Target
 from scrapeline.targets.units import DAY

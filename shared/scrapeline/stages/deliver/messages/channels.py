@@ -12,8 +12,7 @@ from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.stages.deliver.destination import Channel, Delivery, Destination, topic_of
 from scrapeline.stages.deliver.messages.service import ChatService
 from scrapeline.stages.deliver.messages.watch import LONGEST_SEARCH, link_to, watch_message
-from scrapeline.stages.deliver.messages.wording import TEST as TEST
-from scrapeline.stages.deliver.messages.wording import message_of
+from scrapeline.stages.deliver.messages.wording import TEST, message_of
 from scrapeline.targets import Target
 from scrapeline.targets.notify import USUAL_MESSAGES, Notify
 
