@@ -87,7 +87,8 @@ def download_export(
     as_of: WhenInQuery = None,
     search: Search = "",
     fields: Annotated[
-        list[Text] | None, Query(max_length=1000, description="Only these columns, in this order.")
+        list[Text] | None,
+        Query(max_length=50, description="Only these columns, in this order. Commas part several."),
     ] = None,
     raw: Annotated[
         bool, Query(description="In CSV, put no ' before text that looks like a formula.")
