@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any, Literal
+from zoneinfo import ZoneInfo
 
 from scrapeline.datasets.diff import read_date, read_instant
 from scrapeline.errors import ScrapelineError
@@ -45,6 +46,8 @@ class ColumnType:
     """Of a struct or a file."""
     scale: int = SCALE
     """Of a decimal. Only one that is inferred from values has another."""
+    zone: str | None = field(default=None, compare=False)
+    """Of a model's datetime: the target's, for a time that names none."""
 
 
 Columns = dict[str, ColumnType]
@@ -81,6 +84,15 @@ def _of_field(spec: Field) -> ColumnType:
     return ColumnType("list", one) if spec.many else one
 
 
+def in_zone(column: ColumnType, zone: str) -> ColumnType:
+    return replace(
+        column,
+        item=column.item and in_zone(column.item, zone),
+        members={name: in_zone(member, zone) for name, member in column.members.items()},
+        zone=zone if column.kind == "datetime" else None,
+    )
+
+
 def merged_columns(tables: Iterable[Columns]) -> Columns:
     """Columns that hold the records of several page types."""
     merged: Columns = {}
@@ -92,12 +104,12 @@ def merged_columns(tables: Iterable[Columns]) -> Columns:
 
 def common_type(a: ColumnType, b: ColumnType) -> ColumnType:
     """A type for the values of both."""
-    if a == b:
-        return a
     if a.item and b.item:
         return ColumnType("list", common_type(a.item, b.item))
     if a.kind == b.kind == "struct":
         return ColumnType("struct", members=merged_columns((a.members, b.members)))
+    if a == b:
+        return b if b.zone else a
     if {a.kind, b.kind} in ({"int", "float"}, {"int", "decimal"}):
         return b if a.kind == "int" else a
     return JSON if a.kind in _NESTED or b.kind in _NESTED else TEXT
@@ -121,6 +133,9 @@ def fitted(column: ColumnType, value: Any, place: str) -> Any:
         case (("int" | "float" | "decimal"), int() | Decimal()) if not isinstance(value, bool):
             if (number := _number(column, value)) is not None:
                 return number
+        case "datetime", str() if column.zone and (local := _read_naive_datetime(value)):
+            with suppress(OverflowError):
+                return local.replace(tzinfo=ZoneInfo(column.zone)).astimezone(UTC)
         case (("date" | "datetime" | "naive_datetime"), str()):
             if moment := _READERS[column.kind](value):
                 return moment
@@ -153,7 +168,7 @@ def _number(column: ColumnType, value: int | Decimal) -> int | float | Decimal |
     return exact
 
 
-def read_naive_datetime(text: str) -> datetime | None:
+def _read_naive_datetime(text: str) -> datetime | None:
     with suppress(ValueError):
         moment = datetime.fromisoformat(text)
         if moment.tzinfo is None and moment.isoformat() == text:
@@ -161,4 +176,4 @@ def read_naive_datetime(text: str) -> datetime | None:
     return None
 
 
-_READERS = {"date": read_date, "datetime": read_instant, "naive_datetime": read_naive_datetime}
+_READERS = {"date": read_date, "datetime": read_instant, "naive_datetime": _read_naive_datetime}

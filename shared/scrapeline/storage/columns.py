@@ -5,7 +5,7 @@ The parse stage notes each model's columns here, and the publisher copies them i
 
 from dataclasses import dataclass, field
 
-from scrapeline.datasets.columns import Columns, columns_of_fields
+from scrapeline.datasets.columns import Columns, columns_of_fields, in_zone
 from scrapeline.datasets.manifest import Manifest
 from scrapeline.ports import Documents
 from scrapeline.ports.documents import DocumentKind
@@ -27,7 +27,8 @@ def note_model(documents: Documents, target: Target, page: str, columns: Columns
 def current_columns(documents: Documents, target: Target, page: str) -> Columns:
     """As the target is written now. Empty for a parser with no model, and for a model that has not yet run."""
     if target.pages[page].model:
-        return _MODELS.register(documents).get(_name(target, page)).columns
+        noted = _MODELS.register(documents).get(_name(target, page)).columns
+        return {name: in_zone(column, target.timezone) for name, column in noted.items()}
     return columns_of_fields(target.pages[page].fields)
 
 

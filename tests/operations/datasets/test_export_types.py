@@ -59,16 +59,16 @@ def test_a_models_types_hold_from_an_empty_dataset_on_and_need_no_python(anywher
     assert parquet(anywhere, "--page", "tour").column_names == ["stops", "_meta"]
 
 
-def test_a_time_with_no_zone_is_refused_until_the_model_says_so(workspace, site):
+def test_a_time_with_no_zone_is_in_the_targets_unless_the_model_says_that_it_has_none(workspace, site):
     workspace.write("parsers/own.py", PLACES)
-    workspace.target(pages=PAGES)
-    serve(site, {"id": 1, "opens": "2030-01-31T08:00:00"})
+    workspace.target(pages=PAGES, top='timezone = "Europe/Berlin"')
+    times = ["2030-01-31T08:00:00", "2030-07-31T08:00:00"]
+    serve(site, *({"id": id, "opens": opens} for id, opens in enumerate(times)))
     workspace.run()
-    refused = workspace("export", "plants", "--format", "parquet", expect=2)
-    assert refused.raw == b""
-    assert all(
-        part in refused.err for part in (workspace.records()[0]["_meta"]["id"], "opens", "NaiveDatetime")
-    )
+    assert sorted(map(str, parquet(workspace)["opens"].to_pylist())) == [
+        "2030-01-31 07:00:00+00:00",
+        "2030-07-31 06:00:00+00:00",
+    ]
     workspace.write(
         "parsers/own.py", PLACES.replace("from datetime import", "from pydantic import NaiveDatetime as")
     )

@@ -63,7 +63,7 @@ def test_text_is_never_a_formula_a_link_or_a_number_and_keeps_every_character():
         ("float", Decimal("0.30000000000000004"), 0.1 + 0.2),
         ("float", Decimal(repr(1e12 / 3)), 1e12 / 3),
         ("decimal", Decimal("51.507350900000006"), 51.507350900000006),
-        ("datetime", "2030-01-31T08:00:00", datetime.fromisoformat("2030-01-31T08:00:00")),
+        ("naive_datetime", "2030-01-31T08:00:00", datetime.fromisoformat("2030-01-31T08:00:00")),
         ("bool", False, False),
         ("date", "1900-03-01", date(1900, 3, 1)),
         ("datetime", "2030-01-31T08:00:00.250+01:00", datetime.fromisoformat("2030-01-31T07:00:00.250")),

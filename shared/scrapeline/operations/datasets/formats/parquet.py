@@ -17,7 +17,6 @@ from scrapeline.datasets.columns import (
     Kind,
     Misfit,
     fitted,
-    read_naive_datetime,
 )
 from scrapeline.datasets.rows import Row
 from scrapeline.operations.datasets.formats.table import RecordTable
@@ -76,14 +75,9 @@ def _fix(table: RecordTable, row: Row, misfit: Misfit) -> str:
             "An earlier version of the parser made that record. Parse it anew with `reparse --since`, "
             "or give the field a new name, so that old values keep a column of their own."
         )
-    match misfit.kind, misfit.value:
-        case "datetime", str(text) if read_naive_datetime(text):
-            change = "Give it a zone in the parser, or make it a pydantic.NaiveDatetime in the model"
-        case (("int" | "decimal"), int() | Decimal()):
-            change = "Make the field text, or a float in a model"
-        case _:
-            change = "Give the field a type that its values fit"
-    return f"{change}, and `reparse`."
+    if misfit.kind in ("int", "decimal") and isinstance(misfit.value, int | Decimal):
+        return "Make the field text, or a float in a model, and `reparse`."
+    return "Give the field a type that its values fit, and `reparse`."
 
 
 def _writable(column: ColumnType) -> ColumnType:

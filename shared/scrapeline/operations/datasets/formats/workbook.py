@@ -11,7 +11,7 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
-from scrapeline.datasets.columns import TEXT, ColumnType, Misfit, fitted, read_naive_datetime
+from scrapeline.datasets.columns import TEXT, ColumnType, Misfit, fitted
 from scrapeline.operations.datasets.formats.table import RecordTable, flat_types
 from scrapeline.operations.errors import UsageError
 
@@ -96,8 +96,6 @@ class _Cells:
             self.as_text[self._names[at]] += 1
         elif column.kind in self._times:
             with suppress(Misfit):
-                if column.kind == "datetime" and isinstance(value, str) and read_naive_datetime(value):
-                    column = ColumnType("naive_datetime")
                 if _is_exact_time(moment := fitted(column, value, "")):
                     self._sheet.write_datetime(row, at, moment, self._times[column.kind])
                     return
