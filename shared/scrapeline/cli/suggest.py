@@ -4,7 +4,7 @@ import argparse
 
 from scrapeline.cli import NEEDS_ATTENTION, OK
 from scrapeline.cli.output import count, note, say, shown
-from scrapeline.operations.authoring import SampleSource, draft_target
+from scrapeline.operations.authoring import SampleSource, draft_auto_target, draft_target
 from scrapeline.operations.errors import UsageError
 from scrapeline.operations.text import one_line
 
@@ -18,6 +18,8 @@ def suggest(args: argparse.Namespace) -> int:
     for name, value in args.example:
         examples.setdefault(name, []).append(value)
     wanted = SampleSource(args.source, args.page, args.url)
+    if not examples:
+        return _offer_auto(args, wanted)
     draft = draft_target(args.project, wanted, examples, each=args.each, allow_private=args.allow_private)
     fields = draft.suggestion.fields
     if fields:
@@ -33,3 +35,20 @@ def suggest(args: argparse.Namespace) -> int:
             "If scripts fill the page in, save it from a browser and give the file."
         )
     return NEEDS_ATTENTION if missing else OK
+
+
+def _offer_auto(args: argparse.Namespace, wanted: SampleSource) -> int:
+    if args.each:
+        raise UsageError("--each needs the values of one record. Add --example NAME=VALUE for each.")
+    draft = draft_auto_target(args.project, wanted, allow_private=args.allow_private)
+    if not draft.kind:
+        for kind, why in draft.misfits.items():
+            note(f"No {kind} is found on the page: {one_line(why)}")
+        note("Give some of its values with --example NAME=VALUE, and add --each if it is a list.")
+        return NEEDS_ATTENTION
+    say(draft.toml)
+    note("\nOn this page it gives:")
+    for name, value in draft.values.items():
+        note(f"  {name}: {shown(value)}")
+    note("Save this as targets/NAME.toml. `try` says where each value came from.")
+    return OK

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from scrapeline.extract import auto
 from scrapeline.extract.captures import Capture
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.selection import PagePart, describe, select_parts
@@ -53,6 +54,8 @@ class Extractor:
         return Extraction(items, *links.results())
 
     def _parts(self, document: Document, request_info: RequestInfo) -> list[PagePart]:
+        if (kind := self._page.auto) and (why := auto.read(document, kind).mismatch):
+            raise Mismatch(f"auto finds no {kind} on this page: {why}")
         each = self._page.each
         if each is None:
             return [PagePart(document)] if self._page.fields else []

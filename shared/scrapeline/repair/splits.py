@@ -41,7 +41,7 @@ class Split(NamedTuple):
 
 def parts_by(selector: Selector, part: PagePart) -> list[PagePart]:
     if (matches := quick_matches(Locator(css=selector.css, xpath=selector.xpath), part)) is not None:
-        return [PagePart(part.document, match, part.data, part.data_is_json_ld) for match in matches]
+        return [PagePart(part.document, match, part.data, part.data_from) for match in matches]
     try:
         return select_parts(selector, part)
     except Mismatch:

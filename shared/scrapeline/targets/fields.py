@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from scrapeline.targets.base import Many, Model, Text
 from scrapeline.targets.locales import LocaleName
+from scrapeline.targets.named_sources import AutoField, ResponsePart
 from scrapeline.targets.selectors import Css, JmesPath, Regex, XPath
 
 FieldType = Literal["text", "int", "decimal", "price", "bool", "date", "datetime", "url", "file"]
@@ -35,11 +36,14 @@ _LITERALS: dict[FieldType, tuple[tuple[type, ...], str]] = {
     "date": ((date,), "2030-01-31"),
     "datetime": ((datetime,), "2030-01-31T08:00:00"),
 }
+LANGUAGES = ("css", "xpath", "json", "jsonld", "microdata", "carried", "response", "auto", "column")
+"""The keys of which a selector has one."""
 _GROUP_KEYS = {
     "css",
     "xpath",
     "json_path",
     "jsonld",
+    "microdata",
     "carried",
     "script",
     "after",
@@ -73,6 +77,13 @@ class Selector(Model):
     jsonld: JmesPath | None = None
     """Values of the page's JSON-LD, by JMESPath over an object that maps each type to the page's
     [own item](pages.md#json-ld) of that type."""
+    microdata: JmesPath | None = None
+    """Values of the page's [microdata](pages.md#microdata), as `jsonld` gives those of its JSON-LD."""
+    response: ResponsePart | None = None
+    """Of the [response](pages.md#the-response) itself: `"url"`, `"fetched_at"`, `"status"` or
+    `"headers.NAME"`."""
+    auto: AutoField | None = None
+    """One field of the page's [product or article](auto.md#changing-a-field), such as `"product.price"`."""
     carried: JmesPath | None = None
     """Values of the request's [context](#carried-values), by JMESPath."""
     column: NameOrNumber | None = None
@@ -86,17 +97,17 @@ class Selector(Model):
     @property
     def path(self) -> str | None:
         column = None if self.column is None else str(self.column)
-        return self.css or self.xpath or self.json_path or self.jsonld or self.carried or column
+        in_data = self.json_path or self.jsonld or self.microdata or self.carried
+        return self.css or self.xpath or in_data or self.response or self.auto or column
 
     def _may_select_nothing(self) -> bool:
         return False
 
     @model_validator(mode="after")
     def _check_one_language(self) -> Self:
-        paths = (self.css, self.xpath, self.json_path, self.jsonld, self.carried, self.column)
-        given = sum(path is not None for path in paths)
+        given = sum(getattr(self, "json_path" if key == "json" else key) is not None for key in LANGUAGES)
         if given > 1 or not (given or self._may_select_nothing()):
-            raise ValueError("give exactly one of css, xpath, json, jsonld, carried and column")
+            raise ValueError(f"give exactly one of {', '.join(LANGUAGES[:-1])} and {LANGUAGES[-1]}")
         if self.script and not self.json_path:
             raise ValueError('script says where JSON is; add json = "PATH" to say what to take from it')
         if self.after and not self.script:
@@ -124,6 +135,8 @@ class Parts(Selector):
 
     @model_validator(mode="after")
     def _check_rows(self) -> Self:
+        if self.response or self.auto:
+            raise ValueError("response and auto give one value each, so they cannot split a page; use css")
         if self.column:
             raise ValueError("column is for a field; split the page with rows = true")
         if not self.rows and (keys := sorted(self.model_fields_set & {"sheet", "skip", "until"})):

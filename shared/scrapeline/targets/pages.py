@@ -1,18 +1,20 @@
 """The `[pages.NAME]` tables: what to take from a page, and which of its links to follow."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 from pydantic import model_validator
 
 from scrapeline.targets.base import Many, Model, Priority, Text
 from scrapeline.targets.code import Reference
-from scrapeline.targets.fields import Each, Field, FieldName, Selector, Source
+from scrapeline.targets.fields import LANGUAGES, Each, Field, FieldName, Selector, Source
+from scrapeline.targets.named_sources import AUTO_FIELDS, AutoKind
 from scrapeline.targets.render import BrowserSteps, PictureKind, RenderMode
 from scrapeline.targets.selectors import JmesPath, Regex
 from scrapeline.targets.units import Duration
 
 HtmlTree = Literal["libxml2", "browser"]
+_GIVE_A_VALUE = (*LANGUAGES, "fields", "default")
 
 
 class Follow(Source):
@@ -62,6 +64,9 @@ class PageType(BrowserSteps):
     """The [links](#links) to follow."""
     paginate: Paginate | None = None
     """How to ask for the [next page](#pagination) where there is no link to it."""
+    auto: AutoKind | None = None
+    """Reads a `"product"` or an `"article"` [with no selector](auto.md). `fields` add to its fields, or
+    change one."""
     each: Each | None = None
     """A [selector](#selectors) with one match for each record. Default: one record a page."""
     key: Many[str] = ()
@@ -92,8 +97,25 @@ class PageType(BrowserSteps):
     review: Many[JmesPath] = ()
     """JMESPath conditions on a valid record's values that send it to review all the same."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _add_auto_fields(cls, written: Any) -> Any:
+        """From here on they are fields like any other, to keys, the gate, exports and loads."""
+        kind = written.get("auto") if isinstance(written, dict) else None
+        if kind not in tuple(AUTO_FIELDS) or not isinstance(own := written.get("fields", {}), dict):
+            return written
+        fields: dict[str, Any] = {}
+        for name, of_type in AUTO_FIELDS[kind].items():
+            changes = own.get(name, {})
+            if isinstance(changes, dict) and ("auto" in changes or changes.keys().isdisjoint(_GIVE_A_VALUE)):
+                changes = {"auto": f"{kind}.{name}", "type": of_type} | changes
+            fields[name] = changes
+        return written | {"fields": fields | {name: own[name] for name in own if name not in fields}}
+
     @model_validator(mode="after")
     def _check_keys_agree(self) -> Self:
+        if self.auto and (self.parser or self.each):
+            raise ValueError("auto reads one record from a page; remove it, or parser and each")
         if self.parser and (self.fields or self.each):
             raise ValueError("parser takes the place of fields and each; remove one or the other")
         if self.each and not self.fields:

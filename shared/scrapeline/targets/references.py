@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from scrapeline.targets.errors import suggest
+from scrapeline.targets.named_sources import AUTO_FIELDS
 from scrapeline.targets.start import check_host, check_url, host_of
 
 
@@ -29,7 +30,7 @@ def _unknown_pages(place: str, entries: object, pages: dict[str, Any]) -> Iterat
 
 
 def _unknown_key_fields(place: str, page: dict[str, Any]) -> Iterator[str]:
-    fields = _table(page.get("fields"))
+    fields = AUTO_FIELDS.get(str(page.get("auto")), {}) | _table(page.get("fields"))
     for name in _items(None if "parser" in page else page.get("key")):
         if isinstance(name, str) and name not in fields:
             yield f'{place}: there is no field "{name}"; {suggest(name, fields)}'

@@ -14,7 +14,7 @@ from pydantic import BaseModel, BeforeValidator, PlainValidator
 from pydantic.fields import FieldInfo
 
 from scrapeline.targets.fetch import ProxyGroup
-from scrapeline.targets.fields import Selector
+from scrapeline.targets.fields import LANGUAGES, Selector
 from scrapeline.targets.keys import Key, keys_of, validator_name
 from scrapeline.targets.notify import Webhook
 from scrapeline.targets.secrets import Secret
@@ -33,7 +33,7 @@ _FAMILY_TYPES = {"extends": str, "variables": dict[str, Any]}
 # A file may leave these to the one that it extends, or to those that extend it.
 _NOTHING_REQUIRED = (Target, Webhook)
 _ONE_AT_MOST: dict[type[BaseModel], tuple[str, ...]] = {
-    Selector: ("css", "xpath", "json", "jsonld", "carried", "column"),
+    Selector: LANGUAGES,
     Start: ("url", "file", "sitemap", "python"),
 }
 

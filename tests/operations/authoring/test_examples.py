@@ -29,6 +29,14 @@ def test_the_shop_carries_each_category_to_the_products_of_its_last_page(crawl):
     assert wares["Tea bowl"]["stock"] == 0
 
 
+def test_auto_finds_the_prices_that_the_shops_selectors_do(crawl):
+    by_selectors, by_auto = crawl("shop", by="sku"), crawl("prices", by="sku")
+    for field in ("name", "price"):
+        assert {sku: ware[field] for sku, ware in by_auto.items()} == {
+            sku: ware[field] for sku, ware in by_selectors.items()
+        }
+
+
 def test_the_api_is_read_to_the_end_of_its_cursor(crawl, monkeypatch):
     monkeypatch.setenv("SCRAPELINE_SECRET_STOCKISTS_KEY", "demo-api-key")
     stockists = crawl("api", by="id")

@@ -248,3 +248,16 @@ def test_a_capture_that_forget_has_erased_is_not_shown_for_its_other_records(loc
     forget(workspace, gone.id, by="Ann")
     found = marked(local_rig, 2)
     assert found.views == {} and "erased" in found.why_no_view
+
+
+def test_values_of_auto_and_of_microdata_are_marked_where_they_were_read(rig):
+    body = """<h1>Fern</h1><nav><i>£4.20</i><i>F-1</i></nav><p class="price"><b>£4.20</b></p>
+        <script type="application/ld+json">{"@type": "Product", "category": "F-1", "sku": "F-1"}</script>
+        <script>var state = {"name": "Fern", "price": 4.2, "shelf": "Wold", "brand": "Wold"}</script>
+        <p itemscope itemtype="https://schema.org/Place"><s>York</s><u itemprop="name">York</u></p>"""
+    one_page(rig, body, 'town = { microdata = "Place.name" }', top='auto = "product"')
+    found = marked(rig)
+    assert [text(mark) for name in ("price", "town") for mark in marks(found, name)] == ["£4.20", "York"]
+    assert "page text b, confirmed by script" in value_of(found, "price").selector
+    assert [line.strip(" ,") for line in lines(found, "sku")] == ['"sku": "F-1"']
+    assert [text(mark) for mark in marks(found, "brand")] == ["Wold"]

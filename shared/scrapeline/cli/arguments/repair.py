@@ -8,17 +8,18 @@ def define(add: AddParser) -> None:
         add,
         "suggest",
         "suggest:suggest",
-        "print a target to start from, given a page and some of its values",
+        "print a target to start from, given a page and perhaps some of its values",
         "suggest https://books.example/dune --example title=Dune --example price=£9.99",
     )
     suggest.add_argument("source", metavar="URL|FILE", help="a page to fetch, or a saved page")
     suggest.add_argument(
         "--example",
         action="append",
-        required=True,
+        default=[],
         type=pair,
         metavar="NAME=VALUE",
-        help="a field, and its value as the page shows it; give a name twice to make it a list",
+        help="a field, and its value as the page shows it; give a name twice to make it a list; "
+        "default: read a product or an article with no selector",
     )
     suggest.add_argument(
         "--each", action="store_true", help="the examples are of one record among many on the page"

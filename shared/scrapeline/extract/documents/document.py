@@ -8,6 +8,7 @@ from scrapeline.extract.captures import Capture, binary_kind, decode, markup_lan
 from scrapeline.extract.documents.browser_tree import parse_as_browser
 from scrapeline.extract.documents.json_ld import JsonLd
 from scrapeline.extract.documents.markup import Element, inert_elements, parse_html
+from scrapeline.extract.documents.microdata import Microdata
 from scrapeline.extract.documents.scripts import json_in_script, parse_json
 from scrapeline.extract.documents.xml_parsing import parse_xml
 from scrapeline.extract.documents.xml_tree import XmlTree
@@ -23,7 +24,7 @@ _resolve_again = lru_cache(maxsize=10_000)(resolve)
 class Document:
     def __init__(self, capture: Capture, context: str = "", *, html: HtmlTree = "libxml2") -> None:
         self.url, self.context, self.html = capture.url, context, html
-        self.fetched_at = capture.fetched_at
+        self.capture, self.fetched_at = capture, capture.fetched_at
         self._content_type = capture.header("Content-Type") or ""
         self._body = capture.body
         self.binary = binary_kind(capture.body)
@@ -89,6 +90,10 @@ class Document:
     @cached_property
     def json_ld(self) -> JsonLd:
         return JsonLd(self.root, self.url)
+
+    @cached_property
+    def microdata(self) -> Microdata:
+        return Microdata(self.root, self.url, self.resolve)
 
     def json_in(self, script: Element, after: str | None) -> list[Any]:
         if (script, after) not in self._scripts:

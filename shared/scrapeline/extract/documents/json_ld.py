@@ -23,21 +23,28 @@ _BARE_QUOTE = re.compile(r'(\\.)|"', re.DOTALL)
 _CURRENT = {"type": "identity", "children": []}
 
 
-class JsonLd:
-    def __init__(self, root: Element, url: str = "") -> None:
-        self.blocks = dict(_blocks(root))
-        """What each script holds."""
-        placed = own_items_first([value for values in self.blocks.values() for value in values], url)
-        self.by_type = first_of_each_type(placed)
+class StructuredData:
+    """Items in the shape of JSON-LD, whichever syntax the page wrote them in."""
+
+    def __init__(self, values: list[Any], url: str) -> None:
+        self.placed = own_items_first(values, url)
+        self.by_type = first_of_each_type(self.placed)
         """For each schema.org type, the page's own item, or else the nearest related one."""
-        by_id: dict[str, Node] = {}
-        for item, *_ in placed:
+        self.by_id: dict[str, Node] = {}
+        for item, *_ in self.placed:
             if isinstance(name := item.get("@id"), str):
-                by_id[name] = item | by_id.get(name, {})
-        self._interpreter = _Interpreter(by_id)
+                self.by_id[name] = item | self.by_id.get(name, {})
+        self._interpreter = _Interpreter(self.by_id)
 
     def search(self, path: ParsedResult, value: Any) -> Any:
         return self._interpreter.visit(path.parsed, value)
+
+
+class JsonLd(StructuredData):
+    def __init__(self, root: Element, url: str = "") -> None:
+        self.blocks = dict(_blocks(root))
+        """What each script holds."""
+        super().__init__([value for values in self.blocks.values() for value in values], url)
 
 
 def _blocks(root: Element) -> Iterator[tuple[Element, list[Any]]]:
@@ -54,7 +61,7 @@ def _mend(slip: re.Match[str]) -> str:
     return value + ("," if slip["no_comma"] else "")
 
 
-def _as_list(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     if value is None:
         return []
     return value if isinstance(value, list) else [value]
@@ -69,16 +76,16 @@ class _Interpreter(TreeInterpreter):
 
     def visit_field(self, node: Any, value: Any) -> Any:
         if isinstance(value, list):
-            return [found for item in value for found in _as_list(self.visit_field(node, item))] or None
+            return [found for item in value for found in as_list(self.visit_field(node, item))] or None
         if not isinstance(value, dict):
             return None
         found = value.get(node["value"])
         if found is None and isinstance(name := value.get("@id"), str):
             found = self._by_id.get(name, {}).get(node["value"])
-        return [_plain(item) for item in found] if isinstance(found, list) else _plain(found)
+        return [plain(item) for item in found] if isinstance(found, list) else plain(found)
 
     def visit_index(self, node: Any, value: Any) -> Any:
-        return super().visit_index(node, _as_list(value))
+        return super().visit_index(node, as_list(value))
 
     def visit_flatten(self, node: Any, value: Any) -> Any:
         return super().visit_flatten(*self._over_a_list(node, value))
@@ -92,11 +99,12 @@ class _Interpreter(TreeInterpreter):
     def _over_a_list(self, node: Any, value: Any) -> tuple[Any, list[Any]]:
         """Evaluates a projection's left side, and gives the same projection over that as a list."""
         left, *rest = node["children"]
-        return node | {"children": [_CURRENT, *rest]}, _as_list(self.visit(left, value))
+        return node | {"children": [_CURRENT, *rest]}, as_list(self.visit(left, value))
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     if isinstance(value, dict):
         value = value.get("@value", value)
-    # Templates escape text for HTML, though a script's content is never unescaped.
-    return unescape(value) if isinstance(value, str) else value
+    # Templates escape text for HTML, though a script's content is never unescaped. Microdata's text is of a
+    # subclass, and the HTML parser has unescaped it.
+    return unescape(value) if type(value) is str else value

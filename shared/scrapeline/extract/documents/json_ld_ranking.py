@@ -38,11 +38,15 @@ class Placed(NamedTuple):
     related_holders: frozenset[str] = frozenset()
     """The types of the related items that it is inside."""
 
+    def is_related(self) -> bool:
+        """Whether it is listed or mentioned by another item, and is not what the page is about."""
+        return self.distance > _RELATED / 2
+
 
 def own_items_first(blocks: list[Any], url: str) -> list[Placed]:
     """Lists every object at any depth, nearest first. Ties stay in the page's order."""
     tops = (each.item for each in _placed(blocks, url, {}, set()) if not each.property)
-    described = {kind for item in tops if _is_about(item, url) for kind in types_of(item)}
+    described = {kind for item in tops if is_about(item, url) for kind in types_of(item)}
     placed = list(_placed(blocks, url, {}, described))
     # In a graph, one round finds the related items, and a second their offers and the like.
     for _ in range(2):
@@ -93,7 +97,7 @@ def _placed(
         if isinstance(value, list):
             pending += (Placed(item, distance, held_by, in_breadcrumbs, holders) for item in reversed(value))
         elif isinstance(value, dict):
-            kinds, is_about_the_page = types_of(value), _is_about(value, url)
+            kinds, is_about_the_page = types_of(value), is_about(value, url)
             if not held_by and isinstance(name := value.get("@id"), str):
                 distance = referred.get(name, distance)
             # Among top items, having the page's URL beats only having another URL: a widget may add a stub
@@ -115,7 +119,7 @@ def _placed(
                     pending.append(Placed(inner, further, step, in_breadcrumbs, holders))
 
 
-def _is_about(item: Node, url: str) -> bool:
+def is_about(item: Node, url: str) -> bool:
     page = item.get("mainEntityOfPage")
     named = (item.get("url"), page.get("@id") if isinstance(page, dict) else page)
     return any(isinstance(each, str) and _address(each, url) == _address(url, url) for each in named if each)

@@ -44,6 +44,8 @@ _OPENING = re.compile(r"(<!\[CDATA\[|/\*.*?(?:\*/|\Z))|JSON\.parse\(\s*(?=[\"'])
 _TOKEN = re.compile(rf"{_STRING}|{_COMMENT}|[{{}}\[\]:,]|[^\s{{}}\[\]:,\"'/]+|/", re.DOTALL)
 _ESCAPE = re.compile(r'\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.)|"', re.DOTALL)
 _WORDS = {"undefined": "null", "!0": "true", "!1": "false"}
+_OBJECT = re.compile(r"""\{(?=\s*+["']?[\w$@-]++["']?\s*+:)|JSON\.parse\(\s*(?=["'])""")
+_MOST_REPAIRS, _LONGEST_REPAIR = 12, 6000
 _DIRECT_TRIES = 100
 """How often to try the decoder before `_repair`.
 
@@ -77,6 +79,25 @@ def json_in_script(script: str, after: str | None = None) -> Iterator[Any]:
     while opening := _OPENING.search(script, position):
         values, position = _read(script, opening, directly=next(tries) < _DIRECT_TRIES)
         yield from values
+
+
+def objects_in_code(script: str) -> Iterator[Any]:
+    """The objects of plain data anywhere in a script, even inside a function. It gives up on long code."""
+    position, repairs = 0, count()
+    for _ in range(_DIRECT_TRIES):
+        if not (start := _OBJECT.search(script, position)):
+            return
+        position = start.end()
+        try:
+            value, position = _DECODER.raw_decode(script, start.start())
+            yield value
+        except (ValueError, RecursionError):
+            is_string = start[0].startswith("JSON")
+            piece = script[start.start() : None if is_string else start.start() + _LONGEST_REPAIR]
+            if next(repairs) < _MOST_REPAIRS and (opening := _OPENING.match(piece)):
+                values, length = _read(piece, opening, directly=False)
+                yield from values
+                position = start.start() + length if values else position
 
 
 def _read(script: str, opening: re.Match[str], *, directly: bool) -> tuple[list[Any], int]:

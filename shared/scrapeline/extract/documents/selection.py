@@ -2,19 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from jmespath.exceptions import JMESPathError
 from lxml import etree
 
+from scrapeline.extract.auto import verdict_on
+from scrapeline.extract.captures import Capture
 from scrapeline.extract.cells import Row, TypedCell
 from scrapeline.extract.documents.document import Document
+from scrapeline.extract.documents.json_ld import StructuredData
 from scrapeline.extract.documents.markup import Element
+from scrapeline.extract.documents.microdata import PropertyText
 from scrapeline.extract.documents.text import collapse
 from scrapeline.extract.documents.xml_tree import XmlTree
 from scrapeline.extract.json_text import dumps
 from scrapeline.extract.results import Mismatch
-from scrapeline.targets.fields import Parts, Selector, Source
+from scrapeline.targets.fields import LANGUAGES, Parts, Selector, Source
 from scrapeline.targets.selectors import (
     compile_css,
     compile_jmespath,
@@ -33,7 +38,8 @@ class PagePart(NamedTuple):
     document: Document
     element: Element | None = None
     data: Any = None
-    data_is_json_ld: bool = False
+    data_from: StructuredData | None = None
+    """The JSON-LD or microdata that `data` is a part of."""
     matched: tuple[str, tuple[Element, ...]] | None = None
     """A CSS selector and its matches in this part, for a caller that has them already."""
     row: Row | None = None
@@ -45,7 +51,7 @@ def describe(selector: Selector) -> str:
         return f"column {dumps(selector.column)}"
     if isinstance(selector, Parts) and selector.rows and not selector.path:
         return "rows"
-    written = selector.model_dump(by_alias=True, include={"css", "xpath", "json_path", "jsonld", "carried"})
+    written = selector.model_dump(by_alias=True, include={*LANGUAGES, "json_path"})
     return "".join(f'{language} "{path}"' for language, path in written.items() if path)
 
 
@@ -53,12 +59,16 @@ def select(selector: Selector, part: PagePart) -> list[Any]:
     """The matches in the page's order: elements, strings, JSON values or a row's cell."""
     if selector.column:
         return _select_cell(selector, part)
+    if selector.response:
+        return _select_response(selector.response, part.document.capture)
+    if selector.auto:
+        return _flatten([verdict_on(part.document, selector.auto).value])
     try:
-        if selector.css or selector.xpath or selector.jsonld or selector.script:
+        if selector.css or selector.xpath or selector.jsonld or selector.microdata or selector.script:
             part.document.refuse_binary()
         if selector.css or selector.xpath:
             return _select_markup(selector, part)
-        return _flatten(select_json(selector, part)) if selector.path else []
+        return [*map(_as_match, _flatten(select_json(selector, part)))] if selector.path else []
     except (etree.XPathError, re.error, RecursionError) as error:
         if isinstance(error, etree.XPathError) and any("MEMORY" in e.type_name for e in error.error_log):
             raise MemoryError from None
@@ -69,8 +79,8 @@ def select_parts(selector: Selector, part: PagePart) -> list[PagePart]:
     """The matches, as parts for further selectors to be relative to."""
     if selector.css or selector.xpath:
         return [part._replace(element=match) for match in select(selector, part) if etree.iselement(match)]
-    is_json_ld = bool(selector.jsonld) or (part.data_is_json_ld and not selector.script)
-    return [part._replace(data=match, data_is_json_ld=is_json_ld) for match in select(selector, part)]
+    matches = select(selector, part)
+    return [part._replace(data=match, data_from=_structured_data(selector, part)) for match in matches]
 
 
 def select_values(
@@ -194,27 +204,47 @@ def _element_of(part: PagePart) -> Element:
 
 def select_json(selector: Selector, part: PagePart) -> list[Any]:
     """The path's result in each value that it is applied to. A list stays whole."""
-    document = part.document
+    document, structured = part.document, _structured_data(selector, part)
     if selector.script:
         scripts = select_css(selector.script, part)
         values = [value for script in scripts for value in document.json_in(script, selector.after)]
     elif selector.carried:
         values = [document.carried]
-    elif selector.jsonld:
-        values = [document.json_ld.by_type]
+    elif structured and (selector.jsonld or selector.microdata):
+        values = [structured.by_type]
     else:
         values = [document.json if part.data is None else part.data]
 
     path = compile_jmespath(selector.path or "")
-    is_json_ld = selector.jsonld or (part.data_is_json_ld and not selector.script)
     results = []
     for value in values:
         try:
-            result = document.json_ld.search(path, value) if is_json_ld else path.search(value)
+            result = structured.search(path, value) if structured else path.search(value)
         except (JMESPathError, TypeError):
             continue  # A function or a comparison met an absent value, so nothing matches.
         results.append(result)
     return results
+
+
+def _structured_data(selector: Selector, part: PagePart) -> StructuredData | None:
+    """The items that the selector's path is searched among, by their rules."""
+    if selector.jsonld or selector.microdata:
+        return part.document.json_ld if selector.jsonld else part.document.microdata
+    return None if selector.script else part.data_from
+
+
+def _as_match(value: Any) -> Any:
+    """A property with markup in it is read as any element is, so that hidden text and raised cents count."""
+    has_markup = isinstance(value, PropertyText) and not value.attribute and len(value.element)
+    return value.element if has_markup else value
+
+
+def _select_response(name: str, capture: Capture) -> list[Any]:
+    if name == "fetched_at":
+        return [datetime.fromtimestamp(capture.fetched_at, UTC).isoformat(timespec="seconds")]
+    if name in ("url", "status"):
+        return [getattr(capture, name)]
+    return [value for key, value in capture.headers if f"headers.{key.lower()}" == name.lower()]
 
 
 def _flatten(results: list[Any]) -> list[Any]:

@@ -43,7 +43,11 @@ def hints_for(miss: Miss, field: str = "") -> Iterator[str]:
     elif miss.matched:
         return
     elif selector.jsonld:
-        yield from _json_ld_contents(selector.jsonld, document)
+        yield from _item_contents(selector.jsonld, document.json_ld.by_type, "JSON-LD")
+    elif selector.microdata:
+        yield from _item_contents(selector.microdata, document.microdata.by_type, "microdata")
+    elif selector.response:
+        yield f"The response has these headers: {_names(dict(document.capture.headers))}."
     elif selector.carried and not document.context:
         yield "It comes with the link to this page. Give it with --context NAME=VALUE."
     elif selector.json_path and not selector.script:
@@ -139,13 +143,13 @@ def _find(name: str, data: Any) -> tuple[str, Any] | None:
     return None
 
 
-def _json_ld_contents(path: str, document: Document) -> Iterator[str]:
-    if not (types := document.json_ld.by_type):
-        yield "The page has no JSON-LD."
+def _item_contents(path: str, types: dict[str, Any], syntax: str) -> Iterator[str]:
+    if not types:
+        yield f"The page has no {syntax}."
     elif path.partition(".")[0] in types:
         yield from _json_keys(path, types)
     else:
-        yield f"The page's JSON-LD has these types: {_names(types)}."
+        yield f"The page's {syntax} has these types: {_names(types)}."
 
 
 def _json_keys(path: str, data: Any) -> Iterator[str]:

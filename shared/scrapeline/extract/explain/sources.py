@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
+from scrapeline.extract.auto import verdict_on
 from scrapeline.extract.captures import Capture
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.markup import Element
@@ -45,7 +46,10 @@ class Explanation(NamedTuple):
         """Such as `css "h1"`, `fallback jsonld "Product.name"` or `default`."""
         if self.selector is None:
             return self.origin
-        return ("fallback " if self.origin == "fallback" else "") + describe(self.selector)
+        source = ("fallback " if self.origin == "fallback" else "") + describe(self.selector)
+        if self.selector.auto and self.field_and_part:
+            return f"{source}: {verdict_on(self.field_and_part[1].document, self.selector.auto).source}"
+        return source
 
 
 def explain_records(target: Target, capture: Capture, request_info: RequestInfo) -> list[list[Explanation]]:
@@ -66,7 +70,8 @@ def explain_records(target: Target, capture: Capture, request_info: RequestInfo)
 def miss(source: Source, part: PagePart, read: Callable[[Element], str] = readable_text) -> Miss:
     """Why a source that is known to give no value gives none."""
     if not (matches := select(source, part)):
-        return Miss(source, part, "matches nothing")
+        why = verdict_on(part.document, source.auto).why_none if source.auto else "matches nothing"
+        return Miss(source, part, why)
     uncut = list(select_values(source.model_copy(update={"regex": None}), part, read))
     if not uncut:
         names = dict.fromkeys(

@@ -38,7 +38,7 @@ class JsonFinder:
         source, part = self._source, self._part
         if source.carried:
             return []
-        if part.data is None or part.data_is_json_ld or source.script or source.jsonld:
+        if part.data is None or part.data_from or source.script or source.jsonld:
             return list(spots_in(values for _, values in part.document.json_read()))
         return list(spots_in([part.data]))
 

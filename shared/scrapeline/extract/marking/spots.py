@@ -9,11 +9,13 @@ from typing import Any
 
 from lxml import etree
 
+from scrapeline.extract.auto import Place, verdict_on
 from scrapeline.extract.documents.markup import Element
+from scrapeline.extract.documents.microdata import PropertyText
 from scrapeline.extract.documents.selection import PagePart, select, select_values
 from scrapeline.extract.documents.text import collapse
 from scrapeline.extract.marking.json_spots import JsonFinder
-from scrapeline.extract.marking.marks import TAIL, TEXT, Spot, TreeSpot, text_at
+from scrapeline.extract.marking.marks import TAIL, TEXT, JsonSpot, Spot, TreeSpot, text_at
 from scrapeline.extract.records import element_reader
 from scrapeline.extract.results import InvalidValue, Mismatch
 from scrapeline.extract.values import Converter
@@ -31,15 +33,34 @@ _OF_ONE_NODE = re.compile(
 
 def spots_of(target: Target, spec: Field, source: Source, part: PagePart) -> Iterator[Spot]:
     """For a source that is known to give the field its value. It takes the steps of the field's reader."""
+    if source.auto:
+        yield from (
+            spot for place in verdict_on(part.document, source.auto).places for spot in _spots_at(place)
+        )
+        return
     matches, finder = select(source, part), JsonFinder(source, part)
     nodes = _nodes(source.xpath, part, matches) if source.xpath else matches
     # Of a computed string, a regex's match says nothing about the place in the node.
     can_narrow = source.regex and not _OF_ONE_NODE.fullmatch(source.xpath or "")
     for index, count in islice(_used(target, spec, source, part, matches), MOST_SPOTS):
-        if not (source.css or source.xpath):
+        if isinstance(match := matches[index], PropertyText):
+            yield TreeSpot(match.element, match.attribute)
+        elif not (source.css or source.xpath or isinstance(match, Element)):
             yield from finder.spots_of(matches, index)
         elif spot := _spot_of(nodes[index], spec, source):
             yield from _narrowed(spot, source, count) if can_narrow else (spot,)
+
+
+def _spots_at(place: Place) -> Iterator[Spot]:
+    if place.element is None:
+        yield from [JsonSpot(place.holder, place.key)] if place.holder else []
+    elif place.element.tag != "script":
+        yield TreeSpot(place.element, place.attribute)
+    elif place.holder:  # A script's objects are not kept, so the pair is looked for in its text.
+        value = re.escape(str(place.holder[place.key]))
+        pair = rf"""{re.escape(place.key)}[\\"']*\s*:\s*[\\"']*({value})"""
+        if found := re.search(pair, place.element.text or ""):
+            yield TreeSpot(place.element, TEXT, found.span(1))
 
 
 def _used(

@@ -97,8 +97,12 @@ class Converter:
                 url = (document.resolve(str(found)) or "").partition("#")[0]
                 is_web = url.startswith(("http:", "https:")) and len(url) <= MAX_URL_LENGTH
                 return _present(url if is_web else None, "is not an http(s) URL to download")
-            case "text":
-                return text
+            case "text":  # An article keeps the breaks between its paragraphs.
+                return (
+                    found
+                    if self._field.auto == "article.text" and isinstance(found, str) and "\n" in found
+                    else text
+                )
 
     def _check(self, value: Any) -> None:
         if self._min is not None and value < self._min:

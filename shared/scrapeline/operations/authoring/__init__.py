@@ -5,7 +5,7 @@ from scrapeline.operations.authoring.fixture_files import EXPECTED, SamplePage, 
 from scrapeline.operations.authoring.fixtures import add, named, update
 from scrapeline.operations.authoring.samples import SampleSource, get_sample
 from scrapeline.operations.authoring.scaffold import create_project, schema_text
-from scrapeline.operations.authoring.suggest import draft_target
+from scrapeline.operations.authoring.suggest import draft_auto_target, draft_target
 from scrapeline.operations.authoring.trying import Tried, TriedRecord, try_sample
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "add",
     "check",
     "create_project",
+    "draft_auto_target",
     "draft_target",
     "get_sample",
     "link_view",
