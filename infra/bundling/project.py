@@ -42,7 +42,7 @@ def project_files(root: Path, targets: Sequence[Target]) -> ProjectFiles:
     definitions |= {file.name: file for file in root.glob(PRICES_FILE)}
     data = parsers
     for target in targets:
-        definitions |= _named(root, target, target.fetch.ca_bundle)
+        definitions |= _named(root, target, target.fetch.ca_bundle, *(load.ca_bundle for load in target.load))
         data |= _named(root, target, *(start.file for start in target.start))
     _check_self_contained(definitions, targets)
     return ProjectFiles(root, definitions, {place: data[place] for place in data.keys() - definitions.keys()})

@@ -117,6 +117,12 @@ def test_only_the_publisher_holds_the_drivers_and_only_for_a_load(tmp_path):
     assert ("cryptography" in publisher.packages, publisher.uncompiled) == (True, ())
 
 
+def test_a_loads_ca_bundle_is_deployed(tmp_path):
+    load = 'load = { database.secret = "db", table = "a", ca_bundle = "ca/db.pem" }'
+    write(tmp_path, {"targets/a.toml": target(load), "ca/db.pem": "-----BEGIN CERTIFICATE-----"})
+    assert "ca/db.pem" in plan(tmp_path).project.definitions
+
+
 def test_every_function_leaves_room_for_a_projects_packages(tmp_path):
     """With less, pandas, openpyxl and pdfplumber may no longer fit: see benchmarks/bundle_sizes.py."""
     for code in plan(write(tmp_path, {"targets/a.toml": target()})).functions.values():

@@ -16,6 +16,7 @@ from scrapeline.stages.deliver import lines, load_standings, loads, long_loads, 
 from scrapeline.stages.publish import has_work, publish_and_deliver
 from tests.support.databases import free_port
 from tests.support.shelves import ROWS, shelf, stock
+from tests.support.sockets import serving
 
 LOAD = '[[load]]\ndatabase = { secret = "warehouse" }\ntable = "plants"\n'
 in_sqlite = pytest.mark.parametrize("warehouse", ["sqlite"], indirect=True)
@@ -146,6 +147,28 @@ def test_a_load_that_is_added_or_moved_is_told_of_until_it_is_made(workspace, se
     assert (written, count("first.db"), count("second.db")) == ([3, 0, 3, 0], 3, 3)
 
 
+def test_a_database_that_hangs_holds_up_no_other_destination(workspace, site, monkeypatch):
+    """It hangs until the others have what is theirs."""
+    site.pages["/hook"], served = "ok", []
+
+    def hang(connection):
+        give_up = time.monotonic() + 8
+        while time.monotonic() < give_up and not served:
+            with closing(sqlite3.connect(workspace.folder / "other.db")) as other:
+                if other.execute("SELECT 1 FROM sqlite_master WHERE name = 'plants'").fetchall():
+                    served.extend(path for path in site.paths if path == "/hook")
+            time.sleep(0.05)
+
+    monkeypatch.setenv("SCRAPELINE_SECRET_OTHER", "sqlite:///other.db")
+    monkeypatch.setenv("SCRAPELINE_SECRET_KEY", "whsec_" + "abcd" * 8)
+    hook = '[[webhook]]\nurl = "{site}/hook"\nsigning_key.secret = "key"\n'
+    workspace.target(pages=ROWS + LOAD + LOAD.replace("warehouse", "other") + hook)
+    with serving(hang) as host:
+        monkeypatch.setenv("SCRAPELINE_SECRET_WAREHOUSE", f"postgres://loader@{host}/shop")
+        stock(workspace, range(3), expect=3)
+    assert served == ["/hook"]
+
+
 @in_sqlite
 def test_a_second_target_takes_a_table_only_when_told_to(workspace, warehouse):
     for name in ("plants", "seeds"):
@@ -165,6 +188,14 @@ def test_without_the_extra_no_run_starts(workspace, site, monkeypatch):
     assert ("pip install 'scrapeline[sql]" in workspace.run(expect=2).err, site.log) == (True, [])
 
 
+def test_check_and_doctor_tell_once_of_a_secret_that_is_no_url(workspace, set_secret):
+    set_secret("host=127.0.0.1 password=hunter2")
+    workspace.target(pages=ROWS + LOAD)
+    for words in (["check", "plants"], ["doctor"]):
+        said = workspace(*words, expect=None).said
+        assert (said.count("not a database's URL"), "hunter2" in said) == (1, False)
+
+
 @pytest.mark.parametrize(
     ("text", "said"),
     [
@@ -177,6 +208,7 @@ def test_without_the_extra_no_run_starts(workspace, site, monkeypatch):
         (LOAD.replace('"plants"', '"_scrapeline_loads"'), "a load's own tables"),
         (LOAD + 'page = "shelves"', 'did you mean "shelf"'),
         (LOAD + '[pages.other.fields]\na = { css = "a" }', "load[0].page: is needed"),
+        (LOAD + 'ca_bundle = "rds.pem"', 'there is no file "rds.pem"'),
         (LOAD + LOAD, "load[1].table: another entry"),
         (LOAD + '[fetch.headers]\nKey = { secret = "warehouse" }', "also used for requests"),
     ],
@@ -240,9 +272,12 @@ def test_long_loads_take_turns(published):
     assert long_loads.take_turn(other, "seeds", published.clock.now() + 3600)
 
 
-@in_postgresql
 @pytest.mark.slow
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize(
+    ("warehouse", "ending"),
+    [("postgresql", signal.SIGKILL), ("postgresql", signal.SIGINT), ("mariadb", signal.SIGKILL)],
+    indirect=["warehouse"],
+)
 def test_a_command_that_is_killed_in_its_switch_changes_nothing_and_the_next_ends_it(
     workspace, warehouse, ending
 ):
@@ -250,11 +285,17 @@ def test_a_command_that_is_killed_in_its_switch_changes_nothing_and_the_next_end
     stock(workspace, range(20))
     workspace.site.pages["/"] = shelf(range(1, 20), cost=lambda code: f"{code + 5}.{20 + (code == 5)}")
     before = warehouse.rows("code, price")
+    ((id,),) = warehouse("SELECT _scrapeline_id FROM plants WHERE code = 5")
+    waiting = {
+        "postgresql": "pg_locks WHERE NOT granted",
+        "mariadb": "information_schema.global_status WHERE variable_name = 'innodb_row_lock_current_waits' "
+        "AND variable_value > 0",
+    }[warehouse.kind]
     with warehouse.engine.connect() as writer:
         # The switch has deleted a row by the time that it waits for this one.
-        writer.exec_driver_sql("SELECT 1 FROM plants WHERE code = 5 FOR UPDATE")
+        writer.exec_driver_sql(f"SELECT 1 FROM plants WHERE _scrapeline_id = '{id}' FOR UPDATE")
         process, give_up = workspace.spawn("run", "plants"), time.monotonic() + 60
-        while warehouse("SELECT count(*) FROM pg_locks WHERE NOT granted") == [(0,)]:
+        while warehouse(f"SELECT count(*) FROM {waiting}") == [(0,)]:
             assert process.poll() is None and time.monotonic() < give_up
             time.sleep(0.05)
         assert warehouse.rows("code, price") == before

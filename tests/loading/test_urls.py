@@ -4,8 +4,10 @@ import traceback
 from pathlib import Path
 
 import pytest
+import trustme
 
-from scrapeline.loading import LoadError, open_database, read_url
+from scrapeline.loading import BadUrl, LoadError, open_database, read_url
+from tests.support import databases
 from tests.support.databases import free_port
 
 
@@ -24,8 +26,8 @@ def test_a_url_gets_our_driver(written, read):
     assert str(read_url(written, Path("/project"))) == read
 
 
-def failure_of(written):
-    with pytest.raises(LoadError) as raised, open_database(read_url(written, None)):
+def failure_of(written, ca_bundle=None):
+    with pytest.raises((BadUrl, LoadError)) as raised, open_database(read_url(written, None, ca_bundle)):
         pass
     return "".join(traceback.format_exception(raised.value)[1:])
 
@@ -42,7 +44,9 @@ def failure_of(written):
         ("postgres://u:hunter2@127.0.0.1:{port}/d?hunter2=1", "invalid connection option"),
         ("mysql://u:hunter2@127.0.0.1:{port}/d?ssl-mode=REQUIRED", "Connection refused"),
         ("mysql://u:hunter2@127.0.0.1:{port}/d?ssl-mode=hunter2", "VERIFY_CA"),
-        ("mysql://u:hunter2@127.0.0.1:{port}/d?sslaccept=strict", "sslaccept"),
+        ("mysql://u:hunter2@127.0.0.1:{port}/d?sslaccept=strict", "For TLS, write ssl-mode"),
+        ("mysql://u:hunter2@127.0.0.1:{port}/d?ssl=true", "For TLS, write ssl-mode"),
+        ("mysql://u:hunter2@127.0.0.1:{port}/d?autocommit=true", '"autocommit", which a load does not take'),
         ("mysql://u:hunter2@127.0.0.1:{port}", "names no database"),
         ("sqlite://", "names no file"),
         ("sqlite://shop.db", "names no file"),
@@ -65,3 +69,29 @@ def test_a_wrong_password_is_not_shown(postgresql):
 @pytest.mark.slow
 def test_a_url_that_requires_tls_does_not_go_without(mariadb):
     assert "SSL" in failure_of(f"mysql://u:p@127.0.0.1:{mariadb.port}/information_schema?ssl-mode=REQUIRED")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["postgresql", "mariadb"])
+def test_a_server_must_have_its_certificate_from_the_ca_bundle_or_a_public_authority(
+    kind, tmp_path, monkeypatch
+):
+    ours, strangers, authority = str(tmp_path / "ours.pem"), str(tmp_path / "strangers.pem"), trustme.CA()
+    authority.cert_pem.write_to_path(ours)
+    trustme.CA().cert_pem.write_to_path(strangers)
+    with getattr(databases, kind)(authority=authority) as url:
+        url = url.set(query={}, database=url.database or "information_schema")
+        written = url.render_as_string(hide_password=False)
+        with open_database(read_url(written, None, ours)):
+            pass
+        assert "verify failed" in failure_of(written, strangers)
+        verifying = {
+            "postgresql": ["sslmode=verify-full", "sslrootcert=system"],
+            "mariadb": ["ssl-mode=VERIFY_IDENTITY"],
+        }[kind]
+        for option in verifying:
+            assert "verify failed" in failure_of(f"{written}?{option}")
+        monkeypatch.setattr("certifi.where", lambda: ours)
+        for option in verifying:
+            with open_database(read_url(f"{written}?{option}", None)):
+                pass

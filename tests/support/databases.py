@@ -45,6 +45,16 @@ def _folder(*, on_disk=False):
         yield Path(name)
 
 
+def _write_certificate(authority, folder):
+    """With its key, in one file."""
+    file = folder / "server.pem"
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(file)
+    file.chmod(0o600)
+    if _as_whom():
+        shutil.chown(file, "nobody")
+    return file
+
+
 @contextmanager
 def _running(command, folder, url, ending):
     log, engine = folder / "log", sa.create_engine(url, poolclass=sa.NullPool)
@@ -65,8 +75,8 @@ def _running(command, folder, url, ending):
 
 
 @contextmanager
-def postgresql(*settings, on_disk=False):
-    """Gives the URL of its first database."""
+def postgresql(*settings, on_disk=False, authority=None):
+    """Gives the URL of its first database. With an `authority` of trustme's, it offers TLS."""
     with _folder(on_disk=on_disk) as folder:
         (folder / "password").write_text(PASSWORD)
         options = ["--no-sync", "--auth=password", "--pwfile=password", "--encoding=UTF8", "--locale=C"]
@@ -74,6 +84,9 @@ def postgresql(*settings, on_disk=False):
         subprocess.run(made, cwd=folder, check=True, capture_output=True, **_as_whom())
         port = free_port()
         settings = [f"port={port}", "listen_addresses=127.0.0.1", "unix_socket_directories=", *settings]
+        if authority:
+            file = _write_certificate(authority, folder)
+            settings += ["ssl=on", f"ssl_cert_file={file}", f"ssl_key_file={file}"]
         command = [_program("postgres"), "-D", "data", *(f"--{setting}" for setting in settings)]
         url = sa.URL.create("postgresql+psycopg", "loader", PASSWORD, "127.0.0.1", port, "postgres")
         with _running(command, folder, url, signal.SIGQUIT):
@@ -81,7 +94,7 @@ def postgresql(*settings, on_disk=False):
 
 
 @contextmanager
-def mariadb():
+def mariadb(authority=None):
     """With the worst of the defaults that servers have: Latin-1, no transactions, and values cut to fit."""
     with _folder() as folder:
         port = free_port()
@@ -92,6 +105,9 @@ def mariadb():
             *("--character-set-server=latin1", "--default-storage-engine=MyISAM", "--sql-mode=ANSI_QUOTES"),
             *("--default-time-zone=+05:00", f"--tmpdir={folder}"),
         ]
+        if authority:
+            file = _write_certificate(authority, folder)
+            options += [f"--ssl-cert={file}", f"--ssl-key={file}"]
         url = sa.URL.create("mysql+pymysql", "loader", PASSWORD, "127.0.0.1", port)
         # Each connection would otherwise read all of the system's certificates.
         url = url.update_query_dict({"ssl_disabled": "true"})

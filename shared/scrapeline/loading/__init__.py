@@ -5,13 +5,14 @@ differs is gathered in a stage table, a step at a time, and one transaction then
 """
 
 from scrapeline.loading.database import Database, open_database
-from scrapeline.loading.errors import LoadError
+from scrapeline.loading.errors import BadUrl, LoadError
 from scrapeline.loading.inspection import TableReport, inspect_table
 from scrapeline.loading.loader import Loader, Source
 from scrapeline.loading.ownership import LoadOrder
 from scrapeline.loading.urls import read_url
 
 __all__ = [
+    "BadUrl",
     "Database",
     "LoadError",
     "LoadOrder",

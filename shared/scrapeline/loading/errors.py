@@ -1,7 +1,11 @@
-"""Why a load has not finished."""
+"""Why a load has not finished. A message names the cause and the fix, and never holds the database's password."""
 
-from scrapeline.errors import OperationalError
+from scrapeline.errors import InputError, OperationalError
 
 
 class LoadError(OperationalError):
-    """The message names the cause and the fix, and never holds the database's password."""
+    """The database has failed, or cannot take the dataset."""
+
+
+class BadUrl(InputError):
+    """The secret is wrong in a way that shows without a connection."""

@@ -6,7 +6,8 @@ from urllib.parse import quote
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
-from scrapeline.loading.errors import LoadError
+from scrapeline.loading.dialects import DIALECTS
+from scrapeline.loading.errors import BadUrl
 
 _DRIVERS = {
     "postgres": "postgresql+psycopg",
@@ -18,33 +19,33 @@ _DRIVERS = {
 _FORMS = "postgresql://USER:PASSWORD@HOST/NAME, mysql://USER:PASSWORD@HOST/NAME or sqlite:///FILE"
 
 
-def read_url(written: str, folder: Path | None) -> URL:
+def read_url(written: str, folder: Path | None, ca_bundle: str | None = None) -> URL:
     """A relative SQLite path is in `folder`, which is None on AWS. A driver that the URL names gives way to ours."""
     written = written.strip()
     try:
         url = make_url(written)
     except (ArgumentError, ValueError):
-        raise LoadError(
+        raise BadUrl(
             f"The secret is not a database's URL. Write {_FORMS}, with the password percent-encoded."
         ) from None
     if (driver := _DRIVERS.get(url.get_backend_name().lower())) is None:
-        raise LoadError(f"The secret's URL is of no database that can be loaded. Write {_FORMS}.")
+        raise BadUrl(f"The secret's URL is of no database that can be loaded. Write {_FORMS}.")
     url = url.set(drivername=driver)
     if driver == "sqlite":
         return _with_absolute_path(url, folder)
     # The rest of such a password would be taken for the host, and so be looked up and shown in errors.
     if written.partition("://")[2].partition(":")[2].count("@") > 1:
-        raise LoadError("The secret's URL has an @ in its password or its options. Write that one as %40.")
-    return url
+        raise BadUrl("The secret's URL has an @ in its password or its options. Write that one as %40.")
+    return DIALECTS[url.get_backend_name()].completed(url, ca_bundle)
 
 
 def _with_absolute_path(url: URL, folder: Path | None) -> URL:
     if url.host or url.database in (None, "", ":memory:"):
-        raise LoadError("The secret's URL names no file. Write sqlite:///FILE, or sqlite:////FOLDER/FILE.")
+        raise BadUrl("The secret's URL names no file. Write sqlite:///FILE, or sqlite:////FOLDER/FILE.")
     path = Path(url.database or "").expanduser()
     if not path.is_absolute():
         if folder is None:
-            raise LoadError(
+            raise BadUrl(
                 "The secret names a SQLite file in the project's folder, and on AWS there is none to write to. "
                 "Set it to the URL of a PostgreSQL or MySQL server."
             )

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import partial
+from pathlib import Path
 
 from scrapeline.errors import InputError
 from scrapeline.extras import MissingExtra, require_notify, require_sql
@@ -67,7 +68,17 @@ def unfit_secrets(target: Target, secrets: Secrets) -> Iterator[str]:
     for secret in dict.fromkeys(entry.url.secret for entry in target.notify):
         yield from unfit_channel("notify.url", secret, secrets)
     for secret in dict.fromkeys(load.database.secret for load in target.load):
-        yield from _unfit("load.database: no table can be loaded.", partial(secrets.get, secret))
+        yield from _unfit(
+            "load.database: no table can be loaded.", partial(_check_database_url, secrets, secret)
+        )
+
+
+def _check_database_url(secrets: Secrets, secret: str) -> None:
+    written = secrets.get(secret)
+    require_sql()
+    from scrapeline.loading import read_url
+
+    read_url(written, Path())
 
 
 def unfit_channel(key: str, secret: str, secrets: Secrets) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
 
 T = TypeVar("T")
 
@@ -66,6 +66,15 @@ def project_file(root: Path, path: str) -> Path:
     return file
 
 
+def _locate_ca_bundle(path: str, info: ValidationInfo) -> str:
+    file = project_file(info.context["root"] if info.context else Path.cwd(), path)
+    if b"CERTIFICATE-----" not in file.read_bytes():
+        raise ValueError(f'"{path}" holds no PEM certificate; convert it with `openssl x509 -inform der`')
+    return str(file)
+
+
+CaBundle = Annotated[str, AfterValidator(_locate_ca_bundle)]
+"""Once loaded, it is an absolute path."""
 Name = Annotated[str, AfterValidator(check_name)]
 Text = Annotated[str, AfterValidator(_check_not_blank)]
 Many = Annotated[tuple[T, ...], BeforeValidator(_as_tuple)]

@@ -1,14 +1,13 @@
 """The `[fetch]` table."""
 
 import re
-from pathlib import Path
 from typing import Annotated, Self
 
 import pydantic
 from ada_url import URL
-from pydantic import AfterValidator, BeforeValidator, PlainValidator, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, PlainValidator, model_validator
 
-from scrapeline.targets.base import Many, Model, Name, Text, project_file
+from scrapeline.targets.base import CaBundle, Many, Model, Name, Text
 from scrapeline.targets.errors import as_written
 from scrapeline.targets.requests import Form, Headers
 from scrapeline.targets.secrets import Secret
@@ -36,13 +35,6 @@ def _check_contact(contact: str) -> str:
     if not _CONTACT.fullmatch(contact):
         raise ValueError(f'"{contact}" is no way to reach you; give a URL or an e-mail address, in ASCII')
     return contact
-
-
-def _locate_ca_bundle(path: str, info: ValidationInfo) -> str:
-    file = project_file(info.context["root"] if info.context else Path.cwd(), path)
-    if b"CERTIFICATE-----" not in file.read_bytes():
-        raise ValueError(f'"{path}" holds no PEM certificate; convert it with `openssl x509 -inform der`')
-    return str(file)
 
 
 class Hours(Model):
@@ -118,8 +110,7 @@ class FetchSettings(Model):
     """A URL or e-mail address for the default User-Agent, so that the site's owner can reach you."""
     robots_permission: Text | None = None
     """Who permitted this target to disregard robots.txt."""
-    # Once loaded, it is an absolute path.
-    ca_bundle: Annotated[str, AfterValidator(_locate_ca_bundle)] | None = None
+    ca_bundle: CaBundle | None = None
     """The path of a PEM file of certificates to trust."""
     outage: Duration = 15.0 * MINUTE
     """How long a host or proxy group may be down before the target pauses."""

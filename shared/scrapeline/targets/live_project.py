@@ -74,8 +74,8 @@ class LiveProject(Project):
         yield from (self.root / file for file in definitions)
         yield from (self.root / start.file for start in target.start if start.file)
         yield from (self.root / f"targets/{start.dataset}.toml" for start in target.start if start.dataset)
-        if target.fetch.ca_bundle:
-            yield Path(target.fetch.ca_bundle)
+        bundles = (target.fetch.ca_bundle, *(load.ca_bundle for load in target.load))
+        yield from map(Path, filter(None, bundles))
         for code in target.code:
             for file, _ in code.sources:
                 # Its folder changes when a module is added that it imports.

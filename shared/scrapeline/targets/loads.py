@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
 
-from scrapeline.targets.base import Model
+from scrapeline.targets.base import CaBundle, Model
 from scrapeline.targets.errors import suggest
 from scrapeline.targets.pages import PageType
 from scrapeline.targets.secrets import Secret
@@ -35,6 +35,8 @@ class Load(Model):
     """The table, which the first load makes, such as `"books"` or `"shop.books"`."""
     page: str | None = None
     """The page type whose records are its rows. Default: the only one that has records."""
+    ca_bundle: CaBundle | None = None
+    """The path of a PEM file with the authority that [signed the server's certificate](databases.md#tls)."""
 
     @property
     def name(self) -> str:

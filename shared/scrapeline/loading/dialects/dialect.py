@@ -45,6 +45,11 @@ class Dialect(ABC):
         self.connection = connection
 
     @staticmethod
+    def completed(url: sa.URL, ca_bundle: str | None) -> sa.URL:
+        """With the options that our driver needs for what it means. Raises `BadUrl`."""
+        return url
+
+    @staticmethod
     @abstractmethod
     def engine_arguments(url: sa.URL) -> dict[str, Any]:
         """For `create_engine`, with the URL among them."""

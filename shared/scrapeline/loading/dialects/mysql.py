@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
+import certifi
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 from sqlalchemy.types import TypeEngine
@@ -19,10 +20,16 @@ from scrapeline.loading.dialects.dialect import (
     Dialect,
     shut_down,
 )
-from scrapeline.loading.errors import LoadError
+from scrapeline.loading.errors import BadUrl, LoadError
 
 _LONGEST_NAME = 64
 _SSL_MODES = ("DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY")
+_OPTIONS = {
+    *("charset", "connect_timeout", "read_default_file", "read_default_group", "unix_socket"),
+    *("ssl_mode", "ssl_ca", "ssl_cert", "ssl_key", "ssl_disabled"),
+    *("ssl_check_hostname", "ssl_verify_cert", "ssl_verify_identity"),
+}
+"""PyMySQL takes more, but one such as `autocommit` would show readers half a switch."""
 
 
 class MySql(Dialect):
@@ -40,9 +47,23 @@ class MySql(Dialect):
     }
 
     @staticmethod
-    def engine_arguments(url: sa.URL) -> dict[str, Any]:
+    def completed(url: sa.URL, ca_bundle: str | None) -> sa.URL:
         if not url.database:
-            raise LoadError("The secret's URL names no database. Add its name, as in mysql://HOST/NAME.")
+            raise BadUrl("The secret's URL names no database. Add its name, as in mysql://HOST/NAME.")
+        options = {key.replace("-", "_"): values[-1] for key, values in url.normalized_query.items()}
+        if ca_bundle:
+            options = {"ssl_mode": "VERIFY_IDENTITY"} | options | {"ssl_ca": ca_bundle}
+        if unknown := sorted(options.keys() - _OPTIONS):
+            raise BadUrl(
+                f'The secret\'s URL has the option "{unknown[0]}", which a load does not take. '
+                "Leave it out. For TLS, write ssl-mode=VERIFY_IDENTITY or ssl-mode=REQUIRED."
+            )
+        if options.get("ssl_mode", "PREFERRED").upper() not in _SSL_MODES:
+            raise BadUrl(f"The secret's URL has an unknown ssl-mode. Write one of {', '.join(_SSL_MODES)}.")
+        return url.set(query=options)
+
+    @staticmethod
+    def engine_arguments(url: sa.URL) -> dict[str, Any]:
         settings = (
             f"SET time_zone = '+00:00', wait_timeout = {IDLE_SECONDS}, "
             f"lock_wait_timeout = {LOCK_SECONDS}, innodb_lock_wait_timeout = {LOCK_SECONDS}"
@@ -54,7 +75,6 @@ class MySql(Dialect):
             "connect_timeout": CONNECT_SECONDS,
             "read_timeout": CONNECT_SECONDS,
         }
-        url = url.set(query={key.replace("-", "_"): value for key, value in url.query.items()})
         if mode := url.query.get("ssl_mode"):
             arguments |= _tls(str(mode).upper(), url)
             url = url.difference_update_query(["ssl_mode", "ssl_ca", "ssl_cert", "ssl_key"])
@@ -125,12 +145,10 @@ class MySql(Dialect):
 
 def _tls(mode: str, url: sa.URL) -> dict[str, Any]:
     """What MySQL's own clients mean by `ssl-mode`, which PyMySQL does not know."""
-    if mode not in _SSL_MODES:
-        raise LoadError(f"The secret's URL has an unknown ssl-mode. Write one of {', '.join(_SSL_MODES)}.")
     if mode in ("DISABLED", "PREFERRED"):
         return {"ssl_disabled": mode == "DISABLED"}
     files = {key: values[-1] for key, values in url.normalized_query.items()}
-    context = ssl.create_default_context(cafile=files.get("ssl_ca"))
+    context = ssl.create_default_context(cafile=files.get("ssl_ca") or certifi.where())
     context.check_hostname = mode == "VERIFY_IDENTITY"
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # The certificates that MySQL makes for itself fail it.
     if mode == "REQUIRED" and "ssl_ca" not in files:

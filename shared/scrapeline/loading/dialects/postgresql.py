@@ -1,10 +1,12 @@
 """PostgreSQL. No setting or lock outlasts a transaction, so a pooler such as PgBouncer may stand in between."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import certifi
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
@@ -30,11 +32,23 @@ class PostgreSql(Dialect):
     id_type = sa.String(32, collation="C")
 
     @staticmethod
+    def completed(url: sa.URL, ca_bundle: str | None) -> sa.URL:
+        options = dict(url.query)
+        options.pop("pgbouncer", None)  # Providers add it for Prisma, and libpq would refuse it.
+        roots = ca_bundle or options.get("sslrootcert") or os.environ.get("PGSSLROOTCERT")
+        lacks_roots = options.get("sslmode") == "verify-full" and not (roots or _user_has_roots())
+        if roots == "system" or lacks_roots:
+            # libpq trusts nobody by default, and the OpenSSL in psycopg's wheel does not find the system's roots.
+            options |= {"sslmode": "verify-full", "sslrootcert": certifi.where()}
+        elif ca_bundle:
+            options = {"sslmode": "verify-full"} | options | {"sslrootcert": ca_bundle}
+        return url.set(query=options)
+
+    @staticmethod
     def engine_arguments(url: sa.URL) -> dict[str, Any]:
         defaults = {"connect_timeout": str(CONNECT_SECONDS), "application_name": "scrapeline"}
         return {
-            # Providers add the first for Prisma, and libpq would refuse it.
-            "url": url.set(query=defaults | dict(url.query)).difference_update_query(["pgbouncer"]),
+            "url": url.set(query=defaults | dict(url.query)),
             "connect_args": {"client_encoding": "utf8"},
             "isolation_level": "READ COMMITTED",
             "use_native_hstore": False,
@@ -90,3 +104,8 @@ class PostgreSql(Dialect):
 
     def _set(self, setting: str, seconds: float) -> None:
         self.connection.exec_driver_sql(f"SET LOCAL {setting} = {round(seconds * 1000)}")
+
+
+def _user_has_roots() -> bool:
+    """Where libpq looks for them. pathlib would raise for a user who has no home, as a container's may not."""
+    return os.path.exists(os.path.expanduser("~/.postgresql/root.crt"))  # noqa: PTH110, PTH111

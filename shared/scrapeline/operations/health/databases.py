@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 
 from scrapeline.errors import ScrapelineError
-from scrapeline.extras import MissingExtra, require_sql
 from scrapeline.pipeline.pipeline import Pipeline
-from scrapeline.ports import MissingSecret
-from scrapeline.stages.deliver import LoadStanding, lasting_folder, load_standings, order_for
+from scrapeline.stages.deliver import LoadStanding, database_url, load_standings, order_for
 from scrapeline.targets import Target
 
 
@@ -23,14 +21,14 @@ def table_problems(pipeline: Pipeline, target: Target, *, connects: bool) -> Ite
 def _ask_database(pipeline: Pipeline, target: Target, standing: LoadStanding) -> str | None:
     load, note = standing.load, standing.note
     try:
-        require_sql()
-        from scrapeline.loading import inspect_table, open_database, read_url
+        url = database_url(pipeline, load)
+    except ScrapelineError:
+        return None  # The checks of secrets and extras name these.
+    from scrapeline.loading import inspect_table, open_database
 
-        url = read_url(pipeline.backend.secrets.get(load.database.secret), lasting_folder(pipeline))
+    try:
         with open_database(url) as database:
             found = inspect_table(database, order_for(pipeline, target, load))
-    except (MissingSecret, MissingExtra):
-        return None  # Other checks name these.
     except ScrapelineError as error:
         return f"{load.name}: {error}"
     if standing.state == "current" and found != (note.revision, note.rows):

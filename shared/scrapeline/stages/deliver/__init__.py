@@ -5,7 +5,7 @@ from scrapeline.stages.deliver.deliveries import enqueue, revive, undelivered, w
 from scrapeline.stages.deliver.destination import Delivery
 from scrapeline.stages.deliver.lines import deliver
 from scrapeline.stages.deliver.load_requests import has_new_loads, request_loads, request_new_loads
-from scrapeline.stages.deliver.loads import lasting_folder, order_for
+from scrapeline.stages.deliver.loads import database_url, order_for
 from scrapeline.stages.deliver.messages import TEST, ChatMessage, ChatService, Listed
 from scrapeline.stages.deliver.outbox import events_of, relay, show_pointer
 from scrapeline.stages.deliver.receivers import url_of
@@ -29,12 +29,12 @@ __all__ = [
     "announce_end",
     "announce_failed_loads",
     "call_for_attention",
+    "database_url",
     "deliver",
     "enqueue",
     "events_of",
     "failures_of_loads",
     "has_new_loads",
-    "lasting_folder",
     "load_standings",
     "note_lateness",
     "order_for",

@@ -1,7 +1,6 @@
 """The destination that is a table of a database. Whatever the event, a load takes it to the current dataset."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from scrapeline.extras import require_sql
@@ -17,6 +16,8 @@ from scrapeline.targets.loads import Load
 from scrapeline.targets.units import HOUR
 
 if TYPE_CHECKING:
+    from sqlalchemy import URL
+
     from scrapeline.loading import Loader, LoadOrder, Source
 
 LOAD_REQUESTED = "load.requested"
@@ -60,9 +61,13 @@ def load_notes(pipeline: Pipeline, target: str) -> Register[LoadNote]:
     return _NOTES.register(pipeline.backend.documents, target)
 
 
-def lasting_folder(pipeline: Pipeline) -> Path | None:
-    """Where a relative SQLite path is. A deployed project's folder is a read-only copy."""
-    return pipeline.project.root if pipeline.backend.bus is None else None
+def database_url(pipeline: Pipeline, load: Load) -> "URL":
+    require_sql()
+    from scrapeline.loading import read_url
+
+    # A deployed project's folder is a read-only copy.
+    folder = pipeline.project.root if pipeline.backend.bus is None else None
+    return read_url(pipeline.backend.secrets.get(load.database.secret), folder, load.ca_bundle)
 
 
 def order_for(pipeline: Pipeline, target: Target, load: Load) -> "LoadOrder":
@@ -96,8 +101,8 @@ class TableReceiver(Destination):
     def send(self, pipeline: Pipeline, delivery: Delivery, deadline: Deadline) -> None:
         if not self._stands_for_all(pipeline, delivery):
             return
-        require_sql()
-        from scrapeline.loading import Loader, LoadError, open_database, read_url
+        url = database_url(pipeline, self.load)
+        from scrapeline.loading import Loader, LoadError, open_database
 
         target, notes = self.target, load_notes(pipeline, self.target.name)
         order = order_for(pipeline, target, self.load)
@@ -105,7 +110,6 @@ class TableReceiver(Destination):
             order = replace(
                 order, request=request.id, from_scratch=request.from_scratch, take_over=request.take_over
             )
-        url = read_url(pipeline.backend.secrets.get(self.load.database.secret), lasting_folder(pipeline))
         revisions = Revisions(pipeline.backend.blobs, target.name)
         try:
             with open_database(url, deadline.stop) as database:
