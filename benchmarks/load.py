@@ -28,6 +28,8 @@ from scrapeline.storage.revisions import Revisions
 from tests.support.databases import postgresql
 
 LOAD = '[[load]]\ndatabase = { secret = "warehouse" }\ntable = "items"\n'
+SECONDS = {"First load": 30.0, "1% changed": 3.0}
+MOST_MB = 300
 # Unlike ru_maxrss, this does not count what the parent held when it forked.
 MEASURED = """
 import sys
@@ -48,7 +50,7 @@ def publish(folder: Path, records: int, day: int) -> None:
         parts = PartWriter(revisions, manifest, None)
         ids = {record_id("shop", "item", f"https://shop.example/items/{n}"): n for n in range(records)}
         for id, number in sorted(ids.items()):
-            row = Row.of(page(run, number, day * (number % 100 == 0))[1])
+            row = Row.of(page(run, number, day * (number % 100 == 0), "")[1])
             parts.add(row, row)
             if parts.is_full:
                 parts.flush(id)
@@ -59,7 +61,8 @@ def publish(folder: Path, records: int, day: int) -> None:
         )
 
 
-def load(folder: Path, url: sa.URL, title: str) -> None:
+def load(folder: Path, url: sa.URL, title: str, mark: float) -> bool:
+    """Returns whether it met its marks."""
     variables = os.environ | {"SCRAPELINE_SECRET_WAREHOUSE": url.render_as_string(hide_password=False)}
     before, began = os.times(), time.monotonic()
     done = subprocess.run(
@@ -74,6 +77,7 @@ def load(folder: Path, url: sa.URL, title: str) -> None:
     cpu = after.children_user + after.children_system - before.children_user - before.children_system
     said, peak = done.stdout.splitlines()
     print(f"{title}: {took:.1f} s, {cpu:.1f} s of CPU, {int(peak) / 1024:.0f} MB at the peak. {said}")
+    return took <= mark and int(peak) / 1024 < MOST_MB
 
 
 def main(records: int) -> None:
@@ -81,14 +85,19 @@ def main(records: int) -> None:
     with tempfile.TemporaryDirectory() as name, postgresql(on_disk=True) as url:
         (Path(name) / "targets").mkdir()
         (Path(name) / "targets" / "shop.toml").write_text(TARGET + LOAD)
-        for day, title in enumerate(("First load", "1% changed")):
+        met = []
+        for day, (title, mark) in enumerate(SECONDS.items()):
             publish(Path(name), records, day)
-            load(Path(name), url, title)
+            met.append(load(Path(name), url, title, mark))
             with sa.create_engine(url, poolclass=sa.NullPool).connect() as connection:
                 found = connection.exec_driver_sql("SELECT count(*), sum(price) FROM items").one()
             wanted = records, sum(n % 90 + 5.5 + day * (n % 100 == 0) for n in range(records))
             if tuple(found) != wanted:
                 sys.exit(f"The table has {found} as its rows and the sum of their prices, and not {wanted}.")
+    if not all(met):
+        sys.exit(
+            f"The marks are {' and '.join(f'{each:g} s' for each in SECONDS.values())}, under {MOST_MB} MB."
+        )
 
 
 if __name__ == "__main__":
