@@ -65,7 +65,7 @@ class PipelineStack(EnvironmentStack):
         sweep = function(RETRY, permissions=permissions.retry())
         publisher = function(PUBLISHER, permissions=permissions.publisher())
         if network := existing_network(self, environment.settings):
-            # Their requests are those of start functions, for pages, and to webhooks.
+            # Their requests are those of start functions, for pages, and to destinations.
             for requester in (start_run, fetcher, publisher):
                 network.attach(requester)
         if environment.renders:

@@ -209,3 +209,11 @@ def test_the_notifications_guide_gives_the_messages_that_it_shows(workspace, sit
     workspace.run(name="books")
     for shown, sent in zip((held, watched), messages(site)[1:], strict=True):
         assert re.fullmatch(".+".join(map(re.escape, shown.strip().split("..."))), sent), sent
+
+
+def test_the_guide_to_databases_loads_the_shop(workspace, reader, monkeypatch):
+    target, script, said = (text for _, text in list(blocks(DOCS / "databases.md"))[:3])
+    export, *lines = script.splitlines()
+    monkeypatch.setenv(*export.removeprefix("export ").split("="))
+    workspace.write("targets/teas.toml", reader.here(target))
+    assert [workspace(*words).out for words in commands("\n".join(lines))][-1] == said

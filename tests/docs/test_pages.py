@@ -49,6 +49,7 @@ def test_every_command_in_a_block_is_understood():
 
 def test_every_target_file_and_excerpt_of_one_loads(workspace):
     workspace.write("targets/_rest.toml", REST)
+    workspace.write("certificates/rds.pem", "-----BEGIN CERTIFICATE-----")
     examples = [text for page in PAGES for language, text in blocks(page) if language == "toml"]
     rules = re.findall(r"`(paginate = .*?)`", read(DOCS / "requests.md"))
     for text in (text for page in PAGES for language, text in blocks(page) if language == "python"):
