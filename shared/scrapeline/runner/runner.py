@@ -44,6 +44,8 @@ PARSE_BATCH = 64
 PARSER_PROCESSES = min(os.cpu_count() or 1, 4)
 CLOSE_IDLE_AFTER = 60.0
 TIME_TO_STOP = 3.5
+LONGEST_WAIT_FOR_AN_EVENT = 5.0
+"""Of a submission. While more keep coming and their webhook is down, the deliveries never come to an end."""
 _SWEEPS_AT_ONCE = 4
 
 Handler = Callable[[list[Message], Deadline], Generator[list[Message], None, None]]
@@ -90,7 +92,7 @@ class Runner:
 
         From now on the run's lane uses this version of the target. A run that is being cancelled needs none.
         """
-        watch = Watch()
+        watch = Watch(self._clock)
         with self._lock:
             if self._is_closing:
                 watch.end(RunnerClosed())
@@ -370,6 +372,8 @@ class Runner:
             followed.watches.difference_update(watches)
             if has_chores:
                 self._assignments[worker.name].chores.ask("").watches.update(watches)
+                for watch in watches if is_submission(followed.id) else ():
+                    watch.end_within(LONGEST_WAIT_FOR_AN_EVENT)
             else:
                 for watch in watches:
                     watch.end(error)

@@ -15,6 +15,8 @@ from scrapeline.stages.deliver.deliveries import enqueue, wake
 from tests.support.nursery import RESTYLED_PAGE_TYPES, grow, plant, restyled
 from tests.support.site import eventually
 
+HOOK = 'webhook.url = "{site}/hook"\nwebhook.signing_key = { secret = "hook" }'
+
 
 @pytest.fixture
 def opened(workspace, nursery):
@@ -124,7 +126,7 @@ def test_a_submission_that_waits_for_a_paused_target_says_so_and_can_be_cancelle
 
 def test_it_does_not_wait_for_the_delivery_of_a_runs_event(opened, submit, workspace, site, monkeypatch):
     monkeypatch.setenv("SCRAPELINE_SECRET_HOOK", "whsec_" + "A" * 44)
-    workspace.target(top='webhook = { url = "{site}/hook", signing_key = { secret = "hook" } }')
+    workspace.target(top=HOOK)
     site.pages["/hook"] = "Thanks"
     runs.start(opened, "plants", by="ada").wait(timeout=30)
     (event,) = (json.loads(seen.body) for seen in site.log if seen.path == "/hook")
@@ -132,6 +134,18 @@ def test_it_does_not_wait_for_the_delivery_of_a_runs_event(opened, submit, works
     assert enqueue(opened.pipeline, opened.target("plants"), "again", event["type"], 0.0, event["data"])
     wake(opened.pipeline, "plants")
     assert (submit("/plants/1").wait(timeout=30).ok, site.visits("/hook")) == (True, 1)
+
+
+def test_a_webhook_that_hangs_delays_it_only_briefly(submit, workspace, site, monkeypatch):
+    monkeypatch.setattr("scrapeline.runner.runner.LONGEST_WAIT_FOR_AN_EVENT", 0.1)
+    monkeypatch.setenv("SCRAPELINE_SECRET_HOOK", "whsec_" + "A" * 44)
+    workspace.target(top=f'{HOOK}\nwebhook.events = ["submission.finished"]')
+    may_answer = threading.Event()
+    site.pages["/hook"] = lambda seen: may_answer.wait(60) and "Thanks"
+    handle = submit("/plants/1")
+    eventually(lambda: site.visits("/hook"))
+    eventually(handle.is_done, within=5)
+    may_answer.set()
 
 
 def test_two_submissions_of_one_url_each_get_its_record(opened, submit):
