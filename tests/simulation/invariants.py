@@ -231,7 +231,8 @@ class Invariants:
         self._require(
             {e.run for e in events if e.kind == "held"} <= set(called), "a held run was not told of"
         )
-        self._require(announced == on_the_bus, "an event was lost")
+        odd = [(e.number, e.kind, e.id in announced) for e in events if e.id in announced ^ on_the_bus]
+        self._require(announced == on_the_bus, f"an event was lost, or wrongly sent: {odd}")
 
     def _check_manners(self):
         log = self._shop.log

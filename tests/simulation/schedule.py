@@ -191,7 +191,7 @@ class Schedule:
             elif not (state.run.is_open or self._cluster.is_busy or self._has_open_work()):
                 # Time for a sweep to notice what is left.
                 quiet_since = min(quiet_since, world.now)
-                if world.now > quiet_since + 90 and not (state.outbox or state.deliver_at):
+                if world.now > quiet_since + 90 and not state.outbox and state.deliver_at is None:
                     return
             else:
                 quiet_since = give_up

@@ -8,7 +8,7 @@ import pytest
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.stages.deliver import undelivered
 from scrapeline.stages.deliver.messages import watch
-from scrapeline.stages.publish import publish_and_deliver
+from scrapeline.stages.publish import has_chores, publish_and_deliver
 from tests.support.chat import NOTIFY, chat_url, mail_server, messages
 from tests.support.nursery import PAGE_TYPES, grow
 from tests.support.shelves import ROWS, shelf, stock
@@ -226,6 +226,18 @@ def test_a_message_whose_sender_died_is_sent_by_the_next(local_rig, site, monkey
     rig.clock.ahead += 61
     publish_and_deliver(rig.worker(), "plants", Deadline())
     assert (len(messages(site)), undelivered(rig.worker(), "plants")) == (1, {})
+
+
+def test_a_dead_senders_message_stays_due_when_the_next_has_no_time_for_it(local_rig, monkeypatch):
+    rig = local_rig
+    rig.target(pages=ROWS + NOTIFY)
+    rig.worker().states.pause("plants", "For now.")
+    monkeypatch.setattr("scrapeline.stages.deliver.ChatService.send", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        publish_and_deliver(rig.worker(), "plants", Deadline())
+    rig.clock.ahead += 3600
+    publish_and_deliver(rig.worker(), "plants", Deadline(at=0.0))
+    assert has_chores(rig.worker(), rig.state())
 
 
 def test_a_test_message_reaches_each_channel_and_is_not_kept(workspace, site, monkeypatch):

@@ -20,7 +20,7 @@ def has_work(pipeline: Pipeline, state: TargetState) -> bool:
 def has_chores(pipeline: Pipeline, state: TargetState) -> bool:
     """Whether `deliver_and_tidy` would."""
     now = pipeline.clock.now()
-    has_deliveries = bool(state.outbox) or (state.deliver_at or now + 1) <= now
+    has_deliveries = bool(state.outbox) or (state.deliver_at is not None and state.deliver_at <= now)
     return has_deliveries or has_new_loads(pipeline, state) or is_retention_due(state, now)
 
 
