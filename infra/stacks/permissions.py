@@ -123,7 +123,7 @@ class Permissions:
             self._read_and_write_rows(),
             _allow(_CONSUME, self._parse_queue),
             _allow("sqs:SendMessage", *self._all_queues),
-            _allow("s3:GetObject", self._objects(CAPTURES_PREFIX), self._objects(RECORDS_PREFIX)),
+            _allow("s3:GetObject", *map(self._objects, (CAPTURES_PREFIX, RECORDS_PREFIX, FILES_PREFIX))),
             _allow("s3:PutObject", *map(self._objects, (RECORDS_PREFIX, FILES_PREFIX, _REQUEST_PARTS))),
             self._query_waiting_rows(),
             *self._consult_datasets(),

@@ -1,3 +1,5 @@
+import sys
+import textwrap
 import tomllib
 from decimal import Decimal
 
@@ -50,3 +52,36 @@ def problem(extract):
         return only
 
     return read
+
+
+URL = "https://shop.test/dir/page"
+HEAD = """
+import dataclasses, datetime, decimal, enum
+import pydantic
+from scrapeline import File, Mismatch, Request, secret
+"""
+MODEL = """
+class Tea(pydantic.BaseModel):
+    name: str
+    price: decimal.Decimal = pydantic.Field(gt=0)
+    link: pydantic.HttpUrl | None = None
+"""
+
+
+@pytest.fixture
+def parse(extract, tmp_path, monkeypatch):
+    """Runs a parser whose body is `code`."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "parsers").mkdir()
+
+    def run(code, body="<h1>Tea</h1>", page='parser = "shop:parse"', context="", **options):
+        function = "def parse(page):\n" + textwrap.indent(textwrap.dedent(code), "    ")
+        (tmp_path / "parsers/shop.py").write_text(HEAD + MODEL + function, encoding="utf-8")
+        try:
+            return extract(body, page, asked=RequestInfo("p", URL, context=context), **options)
+        finally:
+            for name in [name for name in sys.modules if name.partition(".")[0] == "parsers"]:
+                del sys.modules[name]
+
+    return run

@@ -1,43 +1,10 @@
 """A project's parsers, run in this process. tests/commands has what needs the sandbox."""
 
-import sys
-import textwrap
-
 import pytest
 
-from scrapeline.extract.results import Mismatch, ParserFault, RequestInfo
+from scrapeline.extract.results import Mismatch, ParserFault
 
 URL = "https://shop.test/dir/page"
-HEAD = """
-import dataclasses, datetime, decimal, enum
-import pydantic
-from scrapeline import Mismatch, Request, secret
-"""
-MODEL = """
-class Tea(pydantic.BaseModel):
-    name: str
-    price: decimal.Decimal = pydantic.Field(gt=0)
-    link: pydantic.HttpUrl | None = None
-"""
-
-
-@pytest.fixture
-def parse(extract, tmp_path, monkeypatch):
-    """Runs a parser whose body is `code`."""
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    (tmp_path / "parsers").mkdir()
-
-    def run(code, body="<h1>Tea</h1>", page='parser = "shop:parse"', context="", **options):
-        function = "def parse(page):\n" + textwrap.indent(textwrap.dedent(code), "    ")
-        (tmp_path / "parsers/shop.py").write_text(HEAD + MODEL + function, encoding="utf-8")
-        try:
-            return extract(body, page, asked=RequestInfo("p", URL, context=context), **options)
-        finally:
-            for name in [name for name in sys.modules if name.partition(".")[0] == "parsers"]:
-                del sys.modules[name]
-
-    return run
 
 
 def values(extraction):

@@ -14,6 +14,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from scrapeline.datasets.columns import FILE, JSON, TEXT, Columns, ColumnType, Kind, common_type
+from scrapeline.extract.files import FILE_IN_A_SCHEMA
 from scrapeline.targets import Field
 
 Schema = Mapping[str, Any]
@@ -75,6 +76,8 @@ class _SchemaReader:
 
     def read(self, schema: Schema, *, is_record: bool = False) -> ColumnType | None:
         """None for a value that is always null."""
+        if FILE_IN_A_SCHEMA in schema.get("metadata", {}):
+            return FILE
         serializer = schema.get("serialization", {})
         if "function" in serializer and not serializer.get("when_used", "").startswith("json"):
             if "return_schema" in serializer:

@@ -4,30 +4,46 @@ import hashlib
 import mimetypes
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from pydantic_core import CoreSchema, core_schema
 
 from scrapeline.extract.captures import Capture
 
+FILE_IN_A_SCHEMA = "scrapeline_file"
 _FROM_THE_DOWNLOAD = ("location", "sha256", "size", "content_type")
 
 
-@dataclass(frozen=True)
 class File:
-    """As a value of a record, it downloads `url`, and becomes what a field of type `file` gives."""
+    """As a value of a record, it downloads `url`, and becomes what a field of type `file` gives.
 
-    url: str | None
-    """May be relative to the page. None, as from a selector that found nothing, gives null."""
+    The URL may be relative to the page. None, as from a selector that found nothing, gives null.
+    """
+
+    # It is no dataclass or tuple, which a model's dump would turn into a dict or a list.
+    def __init__(self, url: str | None) -> None:
+        self.url = url
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, File) and self.url == other.url
+
+    def __hash__(self) -> int:
+        return hash(self.url)
+
+    def __repr__(self) -> str:
+        return f"File({self.url!r})"
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: object, handler: object) -> CoreSchema:
         """A model's field of this type takes a `File` or a URL."""
-        return core_schema.no_info_before_validator_function(
-            lambda value: value.url if isinstance(value, File) else value,
-            core_schema.no_info_after_validator_function(cls, core_schema.str_schema()),
-            serialization=core_schema.plain_serializer_function_ser_schema(lambda file: file),
+
+        def validate(value: object) -> File:
+            if not isinstance(value, File | str):
+                raise ValueError("should be a File or a URL")
+            return value if isinstance(value, File) else cls(value)
+
+        return core_schema.no_info_plain_validator_function(
+            validate, json_schema_input_schema=core_schema.str_schema(), metadata={FILE_IN_A_SCHEMA: True}
         )
 
 

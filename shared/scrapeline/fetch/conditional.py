@@ -44,7 +44,13 @@ def renewed(earlier: Job | None, answer: Capture, blobs: Blobs) -> Capture | Non
     fresh = [header for header in answer.headers if header[0].lower() in _REFRESHED]
     names = {name.lower() for name, _ in fresh}
     headers = (*(header for header in former.headers if header[0].lower() not in names), *fresh)
-    return replace(former, headers=headers, fetched_at=answer.fetched_at, not_modified=True)
+    return replace(
+        former,
+        headers=headers,
+        fetched_at=answer.fetched_at,
+        not_modified=True,
+        downloaded_at=former.downloaded_at or former.fetched_at,
+    )
 
 
 def _usable(value: str | None) -> str:

@@ -7,12 +7,12 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from multidict import CIMultiDict
 
 from scrapeline.extract.captures import ACCEPT_ENCODING
-from scrapeline.extract.forms import FormFormat
-from scrapeline.extract.urls import origin_of
+from scrapeline.extract.forms import headers_of_form
 from scrapeline.fetch.redaction import MARK, Redactor
 from scrapeline.fetch.robots import PRODUCT
 from scrapeline.ports import MissingSecret, Secrets
 from scrapeline.targets import Payload, Secret, Target
+from scrapeline.targets.form_format import FormFormat
 from scrapeline.targets.requests import Pairs, pairs_of, with_params
 from scrapeline.targets.secrets import fill, secrets_in, template
 from scrapeline.version import VERSION
@@ -32,14 +32,6 @@ class FormSource(NamedTuple):
 
     page_url: str
     format: FormFormat
-
-    def headers(self, url: str, method: str) -> dict[str, str]:
-        """Referer and Origin, as browsers send them: other origins get only the origin, and http nothing."""
-        origin = origin_of(self.page_url)
-        if origin.startswith("https:") and url.startswith("http:"):
-            return {} if method == "GET" else {"Origin": "null"}
-        referer = self.page_url if origin == origin_of(url) else f"{origin}/"
-        return {"Referer": referer} | ({} if method == "GET" else {"Origin": origin})
 
 
 class Credentials:
@@ -90,7 +82,7 @@ class Credentials:
         """
         headers: CIMultiDict[str] = CIMultiDict(self._public_headers)
         if form_source:
-            headers.update(form_source.headers(url, payload.method))
+            headers.update(headers_of_form(form_source.page_url, url, payload.method))
         if not form_source or payload.form is None:
             content_type, body = self._body(payload)
         elif payload.method == "GET":
@@ -117,6 +109,8 @@ class Credentials:
         return tuple(param for param in self._secret_params.items() if param[0] in names)
 
     def _body(self, payload: Payload) -> tuple[str | None, bytes | None]:
+        if payload.form is not None and payload.form_format:
+            return payload.form_format.body(self._filled(payload.form))
         if payload.form is not None:
             return "application/x-www-form-urlencoded", urlencode(self._filled(payload.form)).encode()
         if payload.json is not None:

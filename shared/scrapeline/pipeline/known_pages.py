@@ -1,21 +1,30 @@
-"""Lets a run skip the pages that the dataset already has, where their page type's `refetch` allows it."""
+"""Lets a run skip the pages and files that it already has, where `refetch` or `refetch_files` allows it."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
+from itertools import compress
+from math import inf
 
+from scrapeline.datasets.files import file_id
 from scrapeline.datasets.known import KnownIndex
+from scrapeline.extract import json_text
 from scrapeline.extract.results import Extraction, Link
 from scrapeline.jobs.ids import job_id, record_id, request_of
-from scrapeline.jobs.job import Job
+from scrapeline.jobs.job import Job, files_prefix
+from scrapeline.jobs.record import Record
 from scrapeline.pipeline.frontier import Candidate
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.pipeline.review_backlog import ReviewBacklog
 from scrapeline.pipeline.tombstones import forgotten
+from scrapeline.ports import blob_exists
 from scrapeline.runs.run import Run
 from scrapeline.storage.revisions import DamagedRevision, Revisions
 from scrapeline.targets import FILE, Target
 from scrapeline.targets.units import DAY
+
+_READS_AT_ONCE = 8
 
 
 class KnownPages:
@@ -40,13 +49,39 @@ class KnownPages:
 
     def sift(self, candidates: Sequence[Candidate]) -> tuple[list[Candidate], list[Candidate]]:
         """Returns those to fetch, and those to skip. The skipped are noted, so that their records stay."""
-        wanted, spared = list[Candidate](), list[Candidate]()
+        wanted, spared, downloaded = list[Candidate](), list[Candidate](), self._downloaded(candidates)
         for candidate in candidates:
-            is_spared = request_of(candidate.id) in self._forgotten or self._is_fresh(candidate)
+            is_spared = (
+                request_of(candidate.id) in self._forgotten
+                or candidate.id in downloaded
+                or self._is_fresh(candidate)
+            )
             (spared if is_spared else wanted).append(candidate)
         if not self._run.is_submission:
             self._revisions.note_listed(self._run.id, (candidate.id for candidate in spared))
         return wanted, spared
+
+    def _downloaded(self, candidates: Sequence[Candidate]) -> set[str]:
+        """The files that an earlier run's download can stand for. It must still be there: `forget` deletes some."""
+        run, backend, pages = self._run, self._pipeline.backend, self._target.pages
+        if run.trial or run.is_submission:
+            return set()
+        asked = {
+            file_id(self._target, link.url): (id, page.max_age or inf)
+            for id, link, parent in candidates
+            if link.page == FILE and parent and (page := pages[parent.page]).refetch_files == "never"
+        }
+
+        def serves(download: Record) -> bool:
+            file = json_text.loads(download.values)
+            key = files_prefix(run.target) + file["location"].rpartition("/")[2]
+            is_fresh = download.run < run.id and run.opened_at - download.fetched_at <= asked[download.id][1]
+            return is_fresh and file["size"] > 0 and blob_exists(backend.blobs, key)
+
+        if not (downloads := backend.records.get(asked) if asked else {}):
+            return set()
+        with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
+            return {asked[id][0] for id in compress(downloads, pool.map(serves, downloads.values()))}
 
     def _is_fresh(self, candidate: Candidate) -> bool:
         page, lastmod = self._target.pages.get(candidate.link.page), candidate.link.lastmod

@@ -119,7 +119,7 @@ class ComputeStarts(NamedTuple):
                     raise ParserFault(
                         f"{start.python} yields a {type(output).__name__}. Yield a Request or a URL."
                     )
-                if start.context and not request.context:
+                if start.context and not python.has_context(request):
                     request = replace(request, context=start.context)
                 python.add_request(
                     request, links, target, resolve=absolute, page=start.page, priority=start.priority

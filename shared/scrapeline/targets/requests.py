@@ -13,9 +13,9 @@ import pydantic
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, model_validator
 
 from scrapeline.targets.base import Model
+from scrapeline.targets.form_format import FormFormat
+from scrapeline.targets.form_format import Pairs as Pairs
 from scrapeline.targets.secrets import Secret, secrets_in, template
-
-Pairs = tuple[tuple[str, str], ...]
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[\t\x20-\x7e\xa0-\xff]*")
@@ -33,6 +33,8 @@ class Payload:
     form: Pairs | None = None
     json: str | None = None
     text: str | None = None
+    form_format: FormFormat | None = None
+    """Of a form that was read from a page. Any other is URL-encoded, in UTF-8."""
 
     @property
     def body(self) -> str:

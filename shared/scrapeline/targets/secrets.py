@@ -43,7 +43,7 @@ def template(value: str | Secret) -> str:
 
 
 def secrets_in(text: str) -> set[str]:
-    return set(_PLACEHOLDER.findall(text))
+    return set(_PLACEHOLDER.findall(text)) if _MARK in text else set()
 
 
 def fill(text: str, value_of: Callable[[str], str]) -> str:

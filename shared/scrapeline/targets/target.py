@@ -58,7 +58,7 @@ def _time_zones() -> list[str]:
     return resources.files("tzdata").joinpath("zones").read_text(encoding="utf-8").split()
 
 
-def _check_timezone(name: str) -> str:
+def check_timezone(name: str) -> str:
     if name in _time_zones():
         return name
     by_city = {zone.rpartition("/")[2]: zone for zone in _time_zones()}
@@ -88,7 +88,7 @@ class Target(Model):
     """Where a run begins: URLs of the first page type, or [tables](#start)."""
     schedule: Annotated[str, AfterValidator(_check_schedule)] | None = None
     """A five-field Unix cron line, such as `"0 3 * * 1-5"`. Default: on demand only."""
-    timezone: Annotated[str, AfterValidator(_check_timezone)] = "UTC"
+    timezone: Annotated[str, AfterValidator(check_timezone)] = "UTC"
     """The IANA zone of `schedule`, `fetch.hours`, and times on the site that name none."""
     locale: LocaleName | None = None
     """How the site writes [numbers](numbers.md) and [dates](dates.md), such as `"pt-BR"`."""

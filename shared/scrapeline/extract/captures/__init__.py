@@ -4,7 +4,7 @@ from scrapeline.extract.captures import warc
 from scrapeline.extract.captures.capture import Capture, Picture
 from scrapeline.extract.captures.encoding import decode
 from scrapeline.extract.captures.erasure import filler, is_erased
-from scrapeline.extract.captures.saved import saved_capture
+from scrapeline.extract.captures.saved import saved_capture, times_of
 from scrapeline.extract.captures.sniffing import HTML_ELEMENTS, binary_kind, markup_language
 from scrapeline.extract.captures.unpacking import (
     ACCEPT_ENCODING,
@@ -30,6 +30,7 @@ __all__ = [
     "packed_limit",
     "salvage",
     "saved_capture",
+    "times_of",
     "unpack",
     "warc",
 ]

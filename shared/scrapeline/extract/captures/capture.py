@@ -32,6 +32,8 @@ class Capture:
     """A PNG of a render that failed. It is stored as a record of its own."""
     pictures: tuple[Picture, ...] = ()
     """Each is stored as a record of its own, right after the capture's."""
+    downloaded_at: float | None = None
+    """After a 304, when the site last sent the body."""
 
     def header(self, name: str) -> str | None:
         wanted = name.lower()

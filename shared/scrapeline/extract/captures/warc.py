@@ -18,6 +18,7 @@ from scrapeline.targets.render import PictureKind
 # The body is stored decoded, so the headers that described it on the wire are kept under other names.
 _WIRE_HEADERS = frozenset({"content-encoding", "content-length", "transfer-encoding"})
 _WIRE_PREFIX = "X-Wire-"
+_DOWNLOADED_AT = "Scrapeline-Downloaded-At"
 _BLANK_LINE = b"\r\n\r\n"
 # ISA-L writes the same format as zlib, in well under half the time.
 _GZIP_LEVEL, _GZIP_FORMAT = 2, 16 + isal_zlib.MAX_WBITS
@@ -37,6 +38,8 @@ def encode(capture: Capture, evidence: Mapping[str, str]) -> bytes:
         (_WIRE_PREFIX + name if name.lower() in _WIRE_HEADERS else name, value)
         for name, value in capture.headers
     ]
+    if capture.downloaded_at:
+        evidence = {**evidence, _DOWNLOADED_AT: _date(capture.downloaded_at)}
     headers.append(("Content-Length", str(len(capture.body))))
     status_line = f"HTTP/1.1 {capture.status} {_REASONS.get(capture.status, 'Unknown')}"
     http_head = _head(status_line, headers).encode("latin-1", "replace")
@@ -87,11 +90,10 @@ def decode_picture(record: bytes) -> bytes:
 def _record(
     capture: Capture, kind: str, content_type: str, head: bytes, body: bytes, evidence: Mapping[str, str]
 ) -> bytes:
-    date = datetime.fromtimestamp(capture.fetched_at, UTC).isoformat(timespec="milliseconds")
     fields = {
         "WARC-Type": kind,
         "WARC-Record-ID": f"<urn:uuid:{uuid.UUID(int=_random.getrandbits(128), version=4)}>",
-        "WARC-Date": date.replace("+00:00", "Z"),
+        "WARC-Date": _date(capture.fetched_at),
         "WARC-Target-URI": capture.url,
         "WARC-Payload-Digest": "sha256:" + hashlib.sha256(body).hexdigest(),
         **evidence,
@@ -100,6 +102,10 @@ def _record(
     }
     record = b"".join((_head("WARC/1.1", fields.items()).encode(), head, body, _BLANK_LINE))
     return isal_zlib.compress(record, _GZIP_LEVEL, _GZIP_FORMAT)
+
+
+def _date(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def decode(record: bytes) -> Capture:
@@ -114,9 +120,12 @@ def read(record: bytes) -> tuple[Capture, dict[str, str]]:
         headers = tuple(_fields(http_head.decode("latin-1")))
         fetched_at = datetime.fromisoformat(fields["WARC-Date"]).timestamp()
         status = int(http_head.split(b" ", 2)[1])
-        return Capture(
-            fields["WARC-Target-URI"], status, headers, rest[: -len(_BLANK_LINE)], fetched_at
-        ), fields
+        capture = Capture(fields["WARC-Target-URI"], status, headers, rest[: -len(_BLANK_LINE)], fetched_at)
+        if _DOWNLOADED_AT in fields:
+            capture = replace(
+                capture, downloaded_at=datetime.fromisoformat(fields[_DOWNLOADED_AT]).timestamp()
+            )
+        return capture, fields
     except (_BadGzip, ValueError, KeyError) as error:
         raise DamagedCapture(f"The capture is damaged ({error}).") from error
 

@@ -33,6 +33,8 @@ class Control:
     attributes: dict[str, str]
     is_disabled: bool
     text: str
+    position: int
+    """The offset where the name in its tag ends."""
     options: list[Option] = field(default_factory=list)
 
 
@@ -136,7 +138,7 @@ class _Reader:
     def _add(self, token: Token, element: _Open) -> None:
         attributes = token.attributes()
         is_disabled = element.is_disabled or "disabled" in attributes
-        control = Control(token.name, attributes, is_disabled, unescape(token.text))
+        control = Control(token.name, attributes, is_disabled, unescape(token.text), token.after_name)
         if "form" in attributes:
             is_owned = attributes["form"] == self._form_id
         else:

@@ -53,6 +53,7 @@ class _CaptureFile(_File):
     url: str
     requested_url: str
     fetched_at: AwareDatetime
+    downloaded_at: AwareDatetime | None = None
     status: int
     context: dict[str, Any]
     payload: Payload | None
@@ -117,7 +118,12 @@ class Fixture:
         return SamplePage(
             RequestInfo(got.page, got.requested_url, got.payload, context, got.page_before),
             Capture(
-                got.url, got.status, tuple(got.headers), pages[0].read_bytes(), got.fetched_at.timestamp()
+                got.url,
+                got.status,
+                tuple(got.headers),
+                pages[0].read_bytes(),
+                got.fetched_at.timestamp(),
+                downloaded_at=got.downloaded_at.timestamp() if got.downloaded_at else None,
             ),
         )
 
@@ -134,6 +140,7 @@ class Fixture:
             url=capture.url,
             requested_url=asked.url,
             fetched_at=datetime.fromtimestamp(capture.fetched_at, UTC),
+            downloaded_at=datetime.fromtimestamp(capture.downloaded_at or capture.fetched_at, UTC),
             status=capture.status,
             context=json_text.loads(asked.context or "{}"),
             payload=asked.payload,
