@@ -6,12 +6,13 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from scrapeline.operations import review, runs
+from scrapeline.operations import review, runs, submissions
 from scrapeline.operations.actions import actions
 from scrapeline.operations.datasets import Export
 from scrapeline.storage.decisions import DECISIONS
 from tests.support.console import HOSTILE, Visitor, check_page, press
 from tests.support.shelves import ROWS, shelf, stock
+from tests.support.site import eventually
 
 
 def published(console, name, field):
@@ -46,7 +47,7 @@ def test_records_are_corrected_skipped_and_rejected_by_keyboard(demo, tab):
     check_page(tab)
     price.fill("55.55")
     tab.keyboard.press("Enter")
-    for said, key in (("Record 1 of 4", "s"), ("Record 2 of 4", "r"), ("of 3 waiting", None)):
+    for said, key in (("Record 1 of 4", "S"), ("Record 2 of 4", "r"), ("of 3 waiting", None)):
         expect(tab.get_by_text(said)).to_be_visible()
         tab.wait_for_load_state()
         if key:
@@ -157,3 +158,17 @@ def test_hostile_names_and_values_are_text_and_an_untouched_form_changes_nothing
     for page in pages:
         assert "<script>alert(2)" in page.text and "\u202e" not in page.text
         assert not page.tree.cssselect("main :is(img, script), a[href^=javascript]")
+
+
+def test_a_submitted_record_says_so_and_a_corrected_text_keeps_its_paragraphs(own, workspace, site):
+    workspace.write("parsers/code.py", "def parse(page):\n    yield page.json()")
+    workspace.target(pages='[pages.item]\nparser = "code:parse"\nkey = ["code"]\nreview = ["code"]')
+    site.pages["/1"] = json.dumps({"code": 1, "text": "Sow thinly.\n\n  Watter well."})
+    sent = submissions.submit(own.workspace, "plants", [f"{site.url}/1"], by="Joan")
+    sent.wait()
+    with Visitor(own) as visitor:
+        page = first_case(visitor)
+        assert "does not change the dataset" in page.text
+        visitor.submit(page, "Approve A", **{"value-1": "Sow thinly.\r\n\r\n  Water well."})
+    (line,) = eventually(lambda: list(submissions.records(own.workspace, sent.id)))
+    assert json.loads(line)["text"] == "Sow thinly.\n\n  Water well."

@@ -133,6 +133,12 @@ class Visit:
         path, mark, anchor = address.partition("#")
         return RedirectResponse(own_path(path) + mark + anchor, 303)
 
+    def start_over(self) -> Response:
+        """For a list whose cursor is of no use any more."""
+        return self.done(
+            self.url(cursor=None), "That page of the list is gone, so this is the first.", "info"
+        )
+
     def take_flashes(self) -> list[Flash]:
         if self.is_poll or not self.session:
             return []

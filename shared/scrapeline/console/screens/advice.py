@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from scrapeline.console.frame import TargetHealth, target_url
+from scrapeline.console.frame import TargetHealth, count, target_url
 from scrapeline.operations.health import Diagnosis
 
 
@@ -38,8 +38,14 @@ def _advice(target: TargetHealth, diagnosis: Diagnosis) -> Advice:
             return button("Load again", "load", acts=True)
         case ["repair", _]:
             return button("See the proposed repair", "repair")
+        case ["review", "list", _] if diagnosis.is_a_concern and (waiting := target.in_review):
+            explanation = f"{count(waiting, 'record')} {'waits' if waiting == 1 else 'wait'} for review."
+            return button("Review the records", "review")._replace(explanation=explanation)
         case ["review", "list", _]:
             return button("Review the records", "review")
+        case ["dlq", "list", _] if diagnosis.is_a_concern and (dead := target.dead_letters):
+            explanation = f"The run gave up on {count(dead, 'page')}."
+            return button("See the dead letters", "dead-letters")._replace(explanation=explanation)
         case ["dlq", "list", _, *failure]:
             return button("See the dead letters", "dead-letters", failure="".join(failure[1:]))
         case ["jobs", _] if status.run:

@@ -1,14 +1,22 @@
 """Data: a dataset as a table, and as a download."""
 
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import Any
 
 from starlette.responses import Response
 
 from scrapeline.api import export_download
 from scrapeline.console.frame import Screen, Visit
-from scrapeline.operations.datasets import FORMATS, Export, History, RecordQuery, browse, field_names
+from scrapeline.operations.datasets import (
+    FORMATS,
+    Export,
+    History,
+    RecordQuery,
+    UnusableCursor,
+    browse,
+    field_names,
+)
 from scrapeline.operations.errors import UsageError
 from scrapeline.targets import Target
 
@@ -41,12 +49,8 @@ def table(visit: Visit, name: str) -> Response:
     target, query = visit.target(name), _query(visit)
     try:
         found = browse(visit.workspace, name, query, cursor=visit.query("cursor") or None, limit=_PER_PAGE)
-    except UsageError as error:
-        if not (visit.query("cursor") and "cursor" in str(error)):
-            raise
-        return visit.done(
-            visit.url(cursor=None), "That page of the list is gone, so this is the first.", "info"
-        )
+    except UnusableCursor:
+        return visit.start_over()
     records, definition = found.records, target.status.target
     columns = _columns(definition, query.page, records)
     events = History(visit.workspace, name).events if found.revision else ()
@@ -68,9 +72,13 @@ def table(visit: Visit, name: str) -> Response:
 
 
 def _columns(target: Target | None, kind: str | None, records: list[dict[str, Any]]) -> list[str]:
-    """The declared fields, so that they stay in place from page to page, and then any others."""
+    """The declared fields, so that they stay in place from page to page, and then any others.
+
+    Page types take turns, or the rows of all but the first would begin with a screenful of blanks.
+    """
     declared = (page.fields for name, page in target.pages.items() if kind in (None, name)) if target else ()
-    return [name for name in dict.fromkeys(chain(*declared, *records)) if name != "_meta"]
+    names = chain(*zip_longest(*declared), *records)
+    return [name for name in dict.fromkeys(names) if name not in (None, "_meta")]
 
 
 def _holds_numbers(records: list[dict[str, Any]], column: str) -> bool:

@@ -3,8 +3,7 @@
 from starlette.responses import Response
 
 from scrapeline.console.frame import Screen, Visit, paged
-from scrapeline.operations.datasets import ChangeQuery, History, browse_changes
-from scrapeline.operations.errors import UsageError
+from scrapeline.operations.datasets import ChangeQuery, History, UnusableCursor, browse_changes
 
 _PER_PAGE = 50
 _MOST_CHOICES = 200
@@ -32,12 +31,8 @@ def changes(visit: Visit, name: str) -> Response:
         found = browse_changes(
             visit.workspace, name, query, cursor=visit.query("cursor") or None, limit=_PER_PAGE
         )
-    except UsageError as error:
-        if not (visit.query("cursor") and "cursor" in str(error)):
-            raise
-        return visit.done(
-            visit.url(cursor=None), "That page of the list is gone, so this is the first.", "info"
-        )
+    except UnusableCursor:
+        return visit.start_over()
     kept, shown = set(history.revisions.names()), (found.revision, found.compared_with)
     made = {event.revision: event for event in reversed(history.events) if event.revision in kept}
     newest_first = sorted(made.values(), key=lambda event: -event.number)

@@ -58,7 +58,7 @@ class ValueInput(NamedTuple):
         was_text = any(isinstance(item, str) for item in (self.value if self.is_list else [self.value]) or ())
         if self.is_list:
             return json_text.dumps(lines if self.field or was_text else [*map(_number_or_text, lines)])
-        text = "\n".join(lines)
+        text = typed.replace("\r\n", "\n").strip()
         return json_text.dumps(text) if was_text and text and not self.field else text
 
 

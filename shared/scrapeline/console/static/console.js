@@ -81,7 +81,7 @@ document.addEventListener("keydown", (event) => {
   }
   const isTyping = event.target.matches("input:not([type=checkbox]), textarea, select");
   if (isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const control = all("[aria-keyshortcuts]").find((each) => each.getAttribute("aria-keyshortcuts") === event.key);
+  const control = all("[aria-keyshortcuts]").find((each) => each.ariaKeyShortcuts === event.key.toLowerCase());
   if (!control) return;
   event.preventDefault();
   if (control.matches("a, button, summary")) control.click();

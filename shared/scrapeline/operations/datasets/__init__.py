@@ -1,6 +1,7 @@
 """Reading datasets, and choosing which is current: `export`, `changes`, `publish` and `rollback`."""
 
 from scrapeline.operations.datasets.browsing import ChangeQuery, Slice, browse, browse_changes
+from scrapeline.operations.datasets.cursors import UnusableCursor
 from scrapeline.operations.datasets.export import Export, check_page_type
 from scrapeline.operations.datasets.formats import BINARY_FORMATS, FORMATS, Format, field_names
 from scrapeline.operations.datasets.history import History
@@ -29,6 +30,7 @@ __all__ = [
     "RecordQuery",
     "Slice",
     "TableState",
+    "UnusableCursor",
     "accept",
     "browse",
     "browse_changes",

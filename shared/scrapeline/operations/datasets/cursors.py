@@ -14,6 +14,10 @@ _Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
 _CHECK_BYTES = 6
 
 
+class UnusableCursor(UsageError):
+    """The list can still be read from its start."""
+
+
 class Position(msgspec.Struct, frozen=True, array_like=True):
     revision: _Revision
     compared_with: _Revision = ""
@@ -52,7 +56,7 @@ class Cursors:
         except (ValueError, msgspec.DecodeError):
             place = None
         if place is None or self.write(place) != cursor:
-            raise UsageError(
+            raise UnusableCursor(
                 "That cursor is not of this list. Give it as it came, with the same target, filters and order, "
                 "or start again without it."
             )
@@ -64,8 +68,8 @@ class Cursors:
         return hashlib.blake2b(self._question + packed, digest_size=_CHECK_BYTES).digest()
 
 
-def expired(cause: str) -> UsageError:
-    return UsageError(f"That cursor has expired, since {cause}. Start again without it.")
+def expired(cause: str) -> UnusableCursor:
+    return UnusableCursor(f"That cursor has expired, since {cause}. Start again without it.")
 
 
 def check_limit(limit: int) -> None:

@@ -90,7 +90,7 @@ class Server:
             names = self._pipeline.project.names()
         except TargetError as error:  # As while a deploy script replaces the folder.
             names, problems[""] = [], str(error)
-            if "" not in self._problems:
+            if "" not in self._problems and self._only_runs is None:  # The console's first page says it.
                 self._log("serve", f"waits for its targets. {error}")
         for name in names:
             try:
