@@ -237,6 +237,8 @@ def test_a_dead_senders_message_stays_due_when_the_next_has_no_time_for_it(local
         publish_and_deliver(rig.worker(), "plants", Deadline())
     rig.clock.ahead += 3600
     publish_and_deliver(rig.worker(), "plants", Deadline(at=0.0))
+    # Retention would be a chore too.
+    rig.worker().states.update("plants", lambda state: setattr(state, "tidied_at", rig.clock.now()))
     assert has_chores(rig.worker(), rig.state())
 
 
