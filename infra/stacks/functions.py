@@ -1,7 +1,8 @@
 """The Lambda functions, each with a role and a log group of its own."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import ceil
 
 from aws_cdk import Annotations, Duration, RemovalPolicy
 from aws_cdk import aws_iam as iam
@@ -19,6 +20,7 @@ from scrapeline.infra.environment import Environment
 from scrapeline.infra.stacks.base import stack_of
 from scrapeline.infra.stacks.permissions import Grant
 from scrapeline.monitoring.costs import PARSER_MB, PUBLISHER_MB, SMALL_FETCHER_MB, SWEEP_MB
+from scrapeline.targets import Target
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,14 @@ PARSER = FunctionSpec("parser", timeout_seconds=300, memory_mb=PARSER_MB, loops=
 RETRY = FunctionSpec("retry", timeout_seconds=120, memory_mb=SWEEP_MB, loops=True)
 PUBLISHER = FunctionSpec("publisher", timeout_seconds=300, memory_mb=PUBLISHER_MB, loops=False)
 FUNCTIONS = (SCHEDULER, FETCHER, PARSER, RETRY, PUBLISHER)
+_BESIDE_A_PAGE = 180
+"""Seconds for a second try and for storing, and a minute and a half in which pages may be begun."""
+
+
+def parser_for(targets: Sequence[Target]) -> FunctionSpec:
+    """All targets share the parser, so it gets the time of the one that needs most."""
+    longest = max((ceil(target.limits.parse_time) for target in targets), default=0)
+    return replace(PARSER, timeout_seconds=max(PARSER.timeout_seconds, longest + _BESIDE_A_PAGE))
 
 
 class ProjectLayers(Construct):

@@ -23,12 +23,12 @@ from scrapeline.infra.stacks.dashboard import Dashboard
 from scrapeline.infra.stacks.data import DataStack
 from scrapeline.infra.stacks.functions import (
     FETCHER,
-    PARSER,
     PUBLISHER,
     RETRY,
     SCHEDULER,
     ProjectLayers,
     add_function,
+    parser_for,
 )
 from scrapeline.infra.stacks.log_queries import save_queries
 from scrapeline.infra.stacks.network import existing_network
@@ -61,7 +61,8 @@ class PipelineStack(EnvironmentStack):
         fetcher = function(
             replace(FETCHER, memory_mb=environment.fetcher_mb), permissions=permissions.fetcher()
         )
-        parser = function(PARSER, permissions=permissions.parser())
+        parsing = parser_for(environment.targets)
+        parser = function(parsing, permissions=permissions.parser())
         sweep = function(RETRY, permissions=permissions.retry())
         publisher = function(PUBLISHER, permissions=permissions.publisher())
         if network := existing_network(self, environment.settings):
@@ -87,7 +88,7 @@ class PipelineStack(EnvironmentStack):
             name=names.parse_queue,
             dead_letters=dead_letters,
             worker=parser.function_name,
-            worker_timeout_seconds=PARSER.timeout_seconds,
+            worker_timeout_seconds=parsing.timeout_seconds,
             workers=environment.settings.parsers,
         )
 

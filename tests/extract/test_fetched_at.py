@@ -13,7 +13,7 @@ PARSER = 'def parse(page):\n    yield {"id": 1, "fetched": page.fetched_at, "dow
 def test_a_reparse_a_fixture_and_its_saved_page_keep_the_times_of_a_304(workspace, site):
     site.pages["/"] = in_turn(Answer("<h1>A</h1>", headers={"ETag": '"a"'}), Answer(status=304))
     workspace.write("parsers/times.py", PARSER)
-    workspace.target(pages='[pages.p]\nparser = "times:parse"\nkey = "id"')
+    workspace.target(pages='[pages.p]\nparser = "times:parse"\nkey = "id"', top='timezone = "Asia/Tokyo"')
     records = []
     for command in ("run", "run", "run", "reparse"):
         workspace(command, "plants")
@@ -27,7 +27,7 @@ def test_a_reparse_a_fixture_and_its_saved_page_keep_the_times_of_a_304(workspac
     workspace("check")
     (saved,) = workspace.folder.glob("fixtures/plants/*/page.html")
     assert third[1] in saved.with_name("expected.json").read_text()
-    page = Page.from_file(saved, URL)
+    page = Page.from_file(saved, URL, timezone="Asia/Tokyo")
     assert [page.fetched_at.isoformat(), page.downloaded_at.isoformat()] == third
 
 

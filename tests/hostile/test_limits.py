@@ -17,10 +17,10 @@ from scrapeline.fetch.http import response
 from scrapeline.fetch.redirects import chain
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.sandbox import child, rules
-from scrapeline.sandbox.process import TIME_LIMIT
 from scrapeline.stages.deliver import deliveries, lines
 from scrapeline.stages.publish.pending import publish_and_deliver
 from scrapeline.targets import MAX_URL_LENGTH
+from scrapeline.targets.target import LONGEST_PARSE, USUAL_PARSE
 from tests.hostile.readers import sitemap
 from tests.support.scraping import crawl, values
 from tests.support.site import Answer, Raw, moved
@@ -215,7 +215,6 @@ def test_a_sitemap_with_too_many_urls_gives_the_first_and_says_so(monkeypatch):
 
 @pytest.mark.slow
 def test_a_regex_or_a_selector_that_is_stuck_costs_its_own_job(local_rig, site, monkeypatch):
-    local_rig.sandbox.time_limit = 4
     monkeypatch.setattr(rules, "TIME_LIMIT", 4)
     pages = """
     [pages.page]
@@ -229,7 +228,7 @@ def test_a_regex_or_a_selector_that_is_stuck_costs_its_own_job(local_rig, site, 
         "/good": GOOD,
     }
     start = ", ".join(f'"{{site}}{path}"' for path in site.pages)
-    crawl(local_rig, pages, start, blocked="{ regex = '^(a+)+$' }")
+    crawl(local_rig, pages, start, top='limits.parse_time = "4s"', blocked="{ regex = '^(a+)+$' }")
     stuck = {path: job.failure for path, job in local_rig.jobs().items() if "took over 4 s" in job.detail}
     assert stuck == dict.fromkeys(("/field", "/selector", "/rule"), "parser_error")
     assert values(local_rig) == [{"title": "Good", "never": None}]
@@ -295,7 +294,7 @@ def test_a_url_or_a_host_that_is_too_long_makes_no_job(rig, site):
         f"{child.LARGEST_REPLY // 10**6} MB | `parser_error`",
         f"| {DEEPEST_VALUE} levels ",
         f"| {sitemaps.DEEPEST_SITEMAP} levels ",
-        f"| {TIME_LIMIT:g} s ",
+        f"`limits.parse_time`: {USUAL_PARSE:g} s, at most {LONGEST_PARSE // 60} minutes ",
         f"| {rules.TIME_LIMIT:g} s ",
     ],
 )

@@ -313,3 +313,15 @@ def test_an_environment_deploys_only_to_its_own_account_and_region(tmp_path):
     assert {a["environment"] for a in artifacts if "environment" in a} == {"aws://111122223333/eu-west-3"}
     variables = functions(Assembly(folder))["fetcher"]["Environment"]["Variables"]
     assert variables["SCRAPELINE_QUEUE_URL_BASE"] == "https://sqs.eu-west-3.amazonaws.com/111122223333"
+
+
+def test_the_parser_and_its_queue_get_the_longest_parse_time_of_any_target(tmp_path):
+    slow = (
+        'start = "https://slow.example/"\nlimits.parse_time = "12min"\n[pages.p.fields]\na = { css = "h1" }'
+    )
+    (tmp_path / "project/targets").mkdir(parents=True)
+    (tmp_path / "project/targets/slow.toml").write_text(slow)
+    synthesize_templates(tmp_path / "project", tmp_path / "out", env="dev")
+    assembly = Assembly(tmp_path / "out")
+    assert functions(assembly)["parser"]["Timeout"] == 900
+    assert named(assembly, "AWS::SQS::Queue")["scrapeline-dev-parse"]["VisibilityTimeout"] == 6 * 900

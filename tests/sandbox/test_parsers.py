@@ -45,7 +45,6 @@ def test_a_parser_that_raises_or_ends_its_process_costs_one_job(rig, site):
 @pytest.mark.slow
 def test_a_parser_that_hangs_is_ended_and_shows_where(local_rig, site):
     grow(site, 3)
-    local_rig.sandbox.time_limit = 3
     code = """
     import re
     def parse(page):
@@ -53,9 +52,12 @@ def test_a_parser_that_hangs_is_ended_and_shows_where(local_rig, site):
             re.match("(a+)+$", "a" * 99 + "b")
         yield {"code": int(page.url[-1])}
     """
-    crawl(local_rig, PAGES, code=code)
+    crawl(local_rig, PAGES, code=code, top='limits.parse_time = "3s"')
     detail = local_rig.jobs()["/plants/1"].detail
-    assert ("took over 3 s" in detail, 'code.py", line 5 in parse' in detail) == (True, True)
+    assert ("took over 3 s (limits.parse_time)" in detail, 'code.py", line 5 in parse' in detail) == (
+        True,
+        True,
+    )
     assert local_rig.codes() == [0, 2]
 
 

@@ -57,7 +57,6 @@ def project(parser):
 class InProcess:
     """A sandbox without its child process."""
 
-    time_limit = 30.0
     start = interrupt = close = lambda self: None
 
     def parse(self, target, pages):

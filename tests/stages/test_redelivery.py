@@ -11,7 +11,6 @@ from scrapeline.jobs.message import Queue
 from scrapeline.jobs.states import Failure, State
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.runs.states import RunState
-from scrapeline.sandbox.process import Sandbox
 from scrapeline.stages.sweep.dead_letters import reconcile
 from tests.support.nursery import PAGE_TYPES, grow, plant
 from tests.support.rigs import WorkerDied
@@ -141,8 +140,10 @@ def test_a_page_that_keeps_killing_the_parser_ends_dead_with_its_capture(rig, si
 def test_a_page_that_hangs_the_parser_costs_only_its_own_job(rig, site):
     grow(site, 3)
     site.pages["/plants/1"] = plant(1, note="a" * 60 + "!")
-    rig.target(pages=PAGE_TYPES.replace('css = ".note"', "css = '.note', regex = '^(a+)+$'"))
-    rig.sandbox = Sandbox(time_limit=4)
+    rig.target(
+        pages=PAGE_TYPES.replace('css = ".note"', "css = '.note', regex = '^(a+)+$'"),
+        top='limits.parse_time = "4s"',
+    )
     rig.start()
     rig.finish()
     job = rig.jobs()["/plants/1"]

@@ -12,6 +12,7 @@ from scrapeline.stages.parse import links, parser, record_writer
 from scrapeline.stages.publish import publish_and_deliver
 from scrapeline.stages.sweep import close_if_over
 from scrapeline.storage.revisions import Revisions
+from scrapeline.targets.target import Limits
 from tests.support.nursery import PAGE_TYPES, grow, index
 from tests.support.shelves import ROWS, shelf
 
@@ -60,7 +61,7 @@ def short_invocations(local_rig, monkeypatch):
     """Ten seconds each, with chunks and margins to match."""
     monkeypatch.setattr(record_writer, "_AT_ONCE", 25)
     monkeypatch.setattr(links, "_LINKS_AT_ONCE", 25)
-    monkeypatch.setattr(parser, "_TIME_TO_STORE", -2 * local_rig.sandbox.time_limit)
+    monkeypatch.setattr(parser, "_TIME_TO_STORE", -2 * Limits().parse_time)
     monkeypatch.setattr(parser, "_TIME_FOR_A_CHUNK", 1.0)
     store = SlowStore(local_rig)
 

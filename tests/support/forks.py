@@ -42,7 +42,9 @@ class ForkServer:
 
     def Popen(self, command, *, env, bufsize, **options):
         assert (command[:-1], env["PYTHONHASHSEED"]) == ([sys.executable, "-P", "-c"], "0")
-        assert options == {"stdin": self.PIPE, "stdout": self.PIPE, "start_new_session": True}
+        if options["pass_fds"]:  # `try`, when pytest leaves it the terminal.
+            return subprocess.Popen(command, env=env, bufsize=bufsize, **options)
+        assert options == {"stdin": self.PIPE, "stdout": self.PIPE, "start_new_session": True, "pass_fds": ()}
         (its_input, stdin), (stdout, its_output), (reports, its_reports) = os.pipe(), os.pipe(), os.pipe()
         order = json.dumps([command[-1], env, str(Path.cwd())]).encode()
         socket.send_fds(self._orders, [order], [its_input, its_output, 2, its_reports])

@@ -27,7 +27,7 @@ _VALUE_WIDTH = 60
 def try_page(args: argparse.Namespace) -> int:
     project = Project(args.project)
     target = project.target(args.target)
-    tried = try_sample(target, Scope(project.root, target), sample_for(args, target))
+    tried = try_sample(target, Scope(project.root, target), sample_for(args, target), debug=True)
     if args.json:
         say_json(tried.view())
     else:

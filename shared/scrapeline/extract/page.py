@@ -81,7 +81,8 @@ class Extractor:
         from scrapeline.extract.api import Page
 
         if code := self._page.parser:
-            records = python.run_parser(code, Page(capture, document), self._name, self._target, links)
+            page = Page(capture, document, self._target.timezone)
+            records = python.run_parser(code, page, self._name, self._target, links)
         if code := self._page.model:
             model = python.load_model(code)
             records = [python.validated(record, model, document.resolve) for record in records]

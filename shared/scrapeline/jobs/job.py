@@ -133,6 +133,8 @@ class Job(StoredRow, frozen=True, kw_only=True):
     records: int = 0
     invalid_records: int = 0
     rejected_records: int = 0
+    merged_rows: int = 0
+    """Those of its `records` that have no key, and are equal to an earlier one of the page."""
     links_to: tuple[str, ...] = ()
     """The page types of its links."""
     known_links: int = 0

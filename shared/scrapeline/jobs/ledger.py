@@ -104,6 +104,8 @@ class Ledger:
     """How fetches ended, retried ones included, by proxy group."""
     parser_failures: dict[str, int] = field(default_factory=dict)
     """Pages that did not parse, or gave an invalid record, by page type and parser version."""
+    merged_rows: dict[str, int] = field(default_factory=dict)
+    """By page type."""
     failed_starts: int = 0
     failed_start: str = ""
 
@@ -128,6 +130,8 @@ class Ledger:
         self.records += job.records
         self.invalid_records += job.invalid_records
         self.known_links += job.known_links
+        if job.merged_rows:
+            self.merged_rows[job.page] = self.merged_rows.get(job.page, 0) + job.merged_rows
         self._add_outcomes(job)
         for name, links in job.dropped.items():
             self.dropped[name] = self.dropped.get(name, 0) + links

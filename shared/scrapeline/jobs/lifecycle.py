@@ -167,6 +167,7 @@ class ParseResult(NamedTuple):
     links_to: tuple[str, ...] = ()
     known_links: int = 0
     dropped: Mapping[str, int] = {}
+    merged_rows: int = 0
 
 
 def parsed(job: Job, now: float, result: ParseResult, *, version: str) -> Change:
@@ -181,6 +182,7 @@ def parsed(job: Job, now: float, result: ParseResult, *, version: str) -> Change
         rejected_records=result.rejected,
         failure=Failure.INVALID if problems else None,
         detail=shorten(problems[0]) if problems else "",
+        merged_rows=result.merged_rows,
         links_to=result.links_to,
         known_links=result.known_links,
         dropped=dict(result.dropped),
@@ -239,7 +241,7 @@ def replay(job: Job, now: float, state: State) -> Change:
 
 def parse_again(job: Job, now: float, why: str, *, offline: bool = True) -> Change:
     """Returns a job to `fetched`, so that its stored capture is parsed again. No request is made."""
-    counts = dict.fromkeys(("records", "invalid_records", "rejected_records", "crashes"), 0)
+    counts = dict.fromkeys(("records", "invalid_records", "rejected_records", "merged_rows", "crashes"), 0)
     return _move(
         job,
         State.FETCHED,

@@ -1,7 +1,8 @@
 """The child process that parses pages and runs a project's Python. It can be killed if it hangs."""
 
 from scrapeline.sandbox.dataset_parts import DatasetRows, ReadPart
-from scrapeline.sandbox.process import Borrow, Sandbox, SandboxError, SandboxInterrupted
+from scrapeline.sandbox.debugging import lent_keyboard
+from scrapeline.sandbox.process import Borrow, Sandbox, SandboxError, SandboxInterrupted, longest_parse
 from scrapeline.sandbox.rules import SandboxedRules
 from scrapeline.sandbox.tasks import (
     STARTS_AT_ONCE,
@@ -34,4 +35,6 @@ __all__ = [
     "Unparsed",
     "asked_by",
     "failure",
+    "lent_keyboard",
+    "longest_parse",
 ]

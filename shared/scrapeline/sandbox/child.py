@@ -14,6 +14,7 @@ from importlib import import_module
 from typing import BinaryIO
 
 from scrapeline.sandbox.dataset_parts import ReadPart
+from scrapeline.sandbox.debugging import pass_over_breakpoints, stop_at_breakpoints
 from scrapeline.sandbox.namespaces import Namespaces
 from scrapeline.sandbox.tasks import (
     ComputeStarts,
@@ -42,6 +43,7 @@ def serve() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     # A process that a parser forks would hold the pipe open, and so hide this one's death.
     os.register_at_fork(after_in_child=lambda: os.dup2(sys.stdin.fileno(), replies.fileno()))
+    pass_over_breakpoints()
     try:
         _reply(replies, None)
         while True:
@@ -49,6 +51,8 @@ def serve() -> None:
             namespaces.enter(number, task.target)
             _limit_memory(task.target.limits.parser_memory)
             watchdog = _Watchdog(time_limit, replies)
+            if isinstance(task, ParsePages) and task.keyboard is not None:
+                stop_at_breakpoints(task.keyboard, watchdog.stop)
             for answer in _answers(task, partial(_ask_for_part, tasks, replies, watchdog)):
                 # Only a parser's answers are read at once. Writing any other may wait on a full pipe.
                 if not isinstance(task, ParsePages):

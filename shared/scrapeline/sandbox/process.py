@@ -11,9 +11,11 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from itertools import count
+from math import inf
 from typing import IO, NamedTuple
 
 from scrapeline.errors import OperationalError
@@ -34,6 +36,8 @@ from scrapeline.targets import Target
 from scrapeline.targets.secrets import variable_of
 
 TIME_LIMIT = 30.0
+_LONGEST_FIRST_TRY = 30.0
+"""Past this a page gets no second try, for which a Lambda might have no time."""
 _SECRETS = variable_of("")
 _SERVE = "import gc; gc.set_threshold(20_000); from scrapeline.sandbox.child import serve; serve()"
 
@@ -55,6 +59,11 @@ Borrow = Callable[[], AbstractContextManager["Sandbox"]]
 """Gives the calling thread a sandbox to itself, and waits for one if it must."""
 
 
+def longest_parse(target: Target) -> float:
+    """The most that one page can take, with its second try."""
+    return target.limits.parse_time + min(target.limits.parse_time, _LONGEST_FIRST_TRY)
+
+
 def _no_dataset(number: int) -> None:
     return None
 
@@ -62,8 +71,9 @@ def _no_dataset(number: int) -> None:
 class Sandbox:
     """For one thread at a time, and any number of targets. Threads that share one take it with `borrow`."""
 
-    def __init__(self, time_limit: float = TIME_LIMIT) -> None:
-        self.time_limit = time_limit
+    def __init__(self, time_limit: float = TIME_LIMIT, *, keyboard: int | None = None) -> None:
+        """`time_limit` is for all but pages, which have their target's. `keyboard` is from `lent_keyboard`."""
+        self._time_limit, self._keyboard = time_limit, keyboard
         self._process: subprocess.Popen[bytes] | None = None
         self._greeted = False
         self._is_interrupted = False
@@ -99,34 +109,52 @@ class Sandbox:
                 },
                 # Out of reach of Ctrl-C, which would be taken for a page's doing. It ends with its pipes.
                 start_new_session=True,
+                pass_fds=() if self._keyboard is None else (self._keyboard,),
             )
             _widen(self._process.stdin, self._process.stdout)
         return self._process
 
     def parse(
-        self, target: Target, pages: Sequence[tuple[RequestInfo, bytes]]
+        self,
+        target: Target,
+        pages: Sequence[tuple[RequestInfo, bytes]],
+        *,
+        at_most: float = inf,
+        debug: bool = False,
     ) -> Generator[Parsed | Unparsed, None, None]:
-        """One outcome for each page, in order. The caller may stop early."""
-        done, died_at = 0, None
+        """One outcome for each page, in order. The caller may stop early.
+
+        A page has `limits.parse_time`, or `at_most` seconds. With `debug`, a breakpoint stops at the keyboard.
+        """
+        done, died_at, time_limit = 0, None, min(target.limits.parse_time, at_most)
         while done < len(pages):
-            with closing(self._exchange(ParsePages(target, list(pages[done:])), self.time_limit)) as replies:
+            task, began = (
+                ParsePages(target, list(pages[done:]), self._keyboard if debug else None),
+                time.monotonic(),
+            )
+            with closing(self._exchange(task, time_limit)) as replies:
                 for reply in replies:
                     # The system, and not the page, may have killed it; so a silent death gets a second try.
                     # So does a lack of memory, which earlier pages may have used up.
                     in_doubt = reply == OUT_OF_MEMORY or (isinstance(reply, _Death) and not reply.last_words)
-                    if in_doubt and died_at != done:
+                    if in_doubt and died_at != done and time.monotonic() - began <= _LONGEST_FIRST_TRY:
                         died_at = done
                         break
                     if (done := done + 1) == len(pages):
                         next(replies, None)  # Or the process would be taken for busy, and killed.
                     assert isinstance(reply, Parsed | Unparsed | _Death)
-                    yield Unparsed(_explain(reply, self.time_limit)) if isinstance(reply, _Death) else reply
+                    yield (
+                        Unparsed(_explain(reply, time_limit, " (limits.parse_time)"))
+                        if isinstance(reply, _Death)
+                        else reply
+                    )
+                    began = time.monotonic()
 
     def run(
         self, task: Task, *, time_limit: float | None = None, read_part: ReadPart = _no_dataset
     ) -> Iterator[Reply]:
         """The time limit is for each reply. A death is the last of them."""
-        time_limit = time_limit or self.time_limit
+        time_limit = time_limit or self._time_limit
         with closing(self._exchange(task, time_limit, read_part)) as replies:
             for reply in replies:
                 yield Unparsed(_explain(reply, time_limit)) if isinstance(reply, _Death) else reply
@@ -206,9 +234,9 @@ class Sandbox:
         return _Death(last_words, self.close())
 
 
-def _explain(death: _Death, time_limit: float) -> str:
+def _explain(death: _Death, time_limit: float, key: str = "") -> str:
     if death.last_words:
-        return f"The parser took over {time_limit:g} s.\n{death.last_words}"
+        return f"The parser took over {time_limit:g} s{key}.\n{death.last_words}"
     return f"The parser ended its own process, with status {death.status}."
 
 

@@ -69,6 +69,8 @@ class ParsePages(NamedTuple):
     target: Target
     pages: list[tuple[RequestInfo, bytes]]
     """Each with its WARC record."""
+    keyboard: int | None = None
+    """An inherited descriptor, from which a debugger may read."""
 
     def replies(self) -> Iterator[Reply]:
         for asked, record in self.pages:
@@ -200,6 +202,8 @@ def failure(error: BaseException) -> Unparsed:
     if isinstance(error, Mismatch | ParserFault | warc.DamagedCapture):
         detail = str(error) or "The parser does not recognise this page."
         return Unparsed(detail, isinstance(error, Mismatch), isinstance(error, warc.DamagedCapture))
+    if type(error).__name__ == "BdbQuit":
+        return Unparsed("The debugger was quit, or had no input. It has that only under `scrapeline try`.")
     report = traceback.TracebackException.from_exception(error)
     # The frames that lead to a project's code are of no use to its author.
     if theirs := [frame for frame in report.stack if not frame.filename.startswith((_PACKAGE, "<frozen"))]:

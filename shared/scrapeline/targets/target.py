@@ -27,7 +27,7 @@ from scrapeline.targets.secrets import Secret, SecretName, secrets_in, variable_
 from scrapeline.targets.session import SessionSettings
 from scrapeline.targets.start import Start, check_host, host_of
 from scrapeline.targets.stewardship import About, Retention
-from scrapeline.targets.units import Dollars, Duration, Size
+from scrapeline.targets.units import MINUTE, Dollars, Duration, Size, at_most
 
 _NOT_EMPTY = pydantic.Field(min_length=1)
 _NOT_PARSING = {"refetch", "refetch_files", "max_age", "remove", "stop_at_known", "review"}
@@ -36,6 +36,9 @@ _NOT_PARSING |= {"render", "wait_for", "actions", "block", "keep"}
 # The page types that need no definition. A target's own cannot begin with an underscore.
 SITEMAP = "_sitemap"
 FILE = "_file"
+
+USUAL_PARSE = 30.0
+LONGEST_PARSE = 12 * MINUTE
 
 
 def _check_schedule(written: str) -> str:
@@ -77,9 +80,18 @@ class Limits(Model):
     cost: Dollars | None = None
     """A run is cancelled once it has cost this many US dollars on AWS, such as `"$2.50"`. On one machine,
     once it would have."""
+    parse_time: Annotated[Duration, at_most(LONGEST_PARSE, '"12min", so that it fits in a Lambda\'s 15')] = (
+        USUAL_PARSE
+    )
+    """For parsing one page, with its selectors and Python. At most `"12min"`."""
     parser_memory: Size = 800 * 10**6
     """For the process that parses pages and runs the project's Python. On AWS its function has 1,024 MB in
     all."""
+
+    @property
+    def extra_parse_time(self) -> float:
+        """How much longer than usual a page may rightly show no progress."""
+        return max(self.parse_time - USUAL_PARSE, 0.0)
 
 
 class Target(Model):

@@ -8,8 +8,10 @@ from scrapeline.sandbox import Parsed, Sandbox, Unparsed
 from scrapeline.targets import PageType, Target
 
 
-def parse_sample(sandbox: Sandbox, target: Target, sample: SamplePage) -> Extraction | Unparsed:
-    (outcome,) = sandbox.parse(target, [(sample.asked, warc.encode(sample.capture, {}))])
+def parse_sample(
+    sandbox: Sandbox, target: Target, sample: SamplePage, *, debug: bool = False
+) -> Extraction | Unparsed:
+    (outcome,) = sandbox.parse(target, [(sample.asked, warc.encode(sample.capture, {}))], debug=debug)
     return outcome.extraction if isinstance(outcome, Parsed) else outcome
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ from scrapeline.extract.explain import (
 from scrapeline.extract.results import Extraction, Item, Link, Mismatch
 from scrapeline.operations.authoring.fixture_files import SamplePage, link_view
 from scrapeline.operations.authoring.sample_parsing import parse_sample, why_unparsed, with_page_type
-from scrapeline.sandbox import Sandbox, Unparsed
+from scrapeline.sandbox import Sandbox, Unparsed, lent_keyboard
 from scrapeline.targets import FILE, Field, PageType, Target
 from scrapeline.targets.scope import Scope
 
@@ -75,10 +75,14 @@ class Tried:
         }
 
 
-def try_sample(target: Target, scope: Scope, sample: SamplePage) -> Tried:
-    with closing(Sandbox()) as sandbox:
+def try_sample(target: Target, scope: Scope, sample: SamplePage, *, debug: bool = False) -> Tried:
+    """With `debug`, a parser's breakpoint opens the debugger on this process's input."""
+    with (
+        lent_keyboard() if debug else nullcontext() as keyboard,
+        closing(Sandbox(keyboard=keyboard)) as sandbox,
+    ):
         sample = with_page_type(sandbox, target, sample)
-        outcome = parse_sample(sandbox, target, sample)
+        outcome = parse_sample(sandbox, target, sample, debug=debug)
     tried, page = Tried(sample), target.pages.get(sample.asked.page)
     if isinstance(outcome, Unparsed):
         tried.failure = why_unparsed(outcome)
@@ -97,7 +101,19 @@ def try_sample(target: Target, scope: Scope, sample: SamplePage) -> Tried:
     with suppress(Mismatch):
         if page:
             _diagnose(tried, target, page, explained)
+            tried.hints += _merged(page, outcome.items)
     return tried
+
+
+def _merged(page: PageType, items: list[Item]) -> Iterator[str]:
+    keys = [item.key for item in items if not item.problems]
+    if (distinct := len(set(keys))) < len(keys):
+        why = (
+            'some are equal. To keep each, set duplicates = "keep"'
+            if page.is_keyed_by_values
+            else "some share a key. To keep each, add a field that differs to `key`"
+        )
+        yield f"A run would keep {distinct:,} of these {len(keys):,} records, since {why}."
 
 
 def _sort_links(tried: Tried, extraction: Extraction, scope: Scope) -> None:

@@ -38,6 +38,10 @@ class OpenRun:
 
     def unserved_for(self, part: str) -> float:
         """How long its jobs have been due at this part, while none of the run's has moved."""
+        allowed = self.target.limits.extra_parse_time if part == PARSER else 0.0
+        return max(self._waited_for(part) - allowed, 0.0)
+
+    def _waited_for(self, part: str) -> float:
         if self._tally is None or not self.needs(part):
             return 0.0
         if part == FETCHER and self._tally.count([State.FETCHING]):

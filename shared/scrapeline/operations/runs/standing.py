@@ -37,7 +37,7 @@ def outcome_of(workspace: Workspace, name: str, run_id: str | None = None) -> Ou
             record.run == run.id for record in pipeline.backend.records.scan(name)
         )
     has_undelivered = any(delivery.error for delivery in undelivered(pipeline, name).values())
-    notes = tuple(advice(pipeline.backend.documents, run)) if run else ()
+    notes = (*advice(pipeline.backend.documents, run), *_merged_rows(ledger)) if run else ()
     # On AWS a run ends before its load begins, so a failure there would be an earlier one's.
     failed_loads = () if workspace.env else tuple(failures_of_loads(pipeline, name))
     return Outcome(
@@ -53,6 +53,14 @@ def outcome_of(workspace: Workspace, name: str, run_id: str | None = None) -> Ou
         tuple(_warnings(workspace, run)) if run else (),
         failed_loads,
     )
+
+
+def _merged_rows(ledger: Ledger) -> Iterator[str]:
+    for page, rows in ledger.merged_rows.items():
+        yield (
+            f"Rows that were merged with an equal one of their page: {rows:,}. "
+            f'To keep each, set duplicates = "keep" under [pages.{page}].'
+        )
 
 
 def _warnings(workspace: Workspace, run: Run) -> Iterator[str]:

@@ -11,6 +11,7 @@ from scrapeline.sandbox import Borrow, Parsed, SandboxedRules, Unparsed, asked_b
 from scrapeline.storage.render_memory import RENDER_MEMORIES, RenderComparison, RenderMemory, Streak
 from scrapeline.targets import BlockRule, Target
 from scrapeline.targets.render import RenderMode
+from scrapeline.targets.target import USUAL_PARSE
 
 FAILURES_TO_REMEMBER = 5
 TRY_PLAIN_EVERY = 60.0
@@ -98,7 +99,8 @@ class RenderNeeds:
     def _parse(self, target: Target, job: Job, *captures: Capture) -> list[Parsed | Unparsed]:
         pages = [(asked_by(job), warc.encode(capture, {})) for capture in captures]
         with self._borrow() as sandbox:
-            return list(sandbox.parse(target, pages))
+            # A fetch's lease has no room for a long parse, and a page that takes so long has its content.
+            return list(sandbox.parse(target, pages, at_most=USUAL_PARSE))
 
 
 def _extraction(outcome: Parsed | Unparsed) -> Extraction | None:

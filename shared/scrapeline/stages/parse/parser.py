@@ -20,7 +20,7 @@ from scrapeline.pipeline.tombstones import forgotten
 from scrapeline.pipeline.triage import triage
 from scrapeline.runs.run import Run
 from scrapeline.runs.target_state import TargetState
-from scrapeline.sandbox import Borrow, Parsed, SandboxInterrupted, Unparsed, asked_by
+from scrapeline.sandbox import Borrow, Parsed, SandboxInterrupted, Unparsed, asked_by, longest_parse
 from scrapeline.stages.parse.links import LinkFollower, UnfollowedLinks
 from scrapeline.stages.parse.models import note_models
 from scrapeline.stages.parse.record_writer import RecordWriter
@@ -34,6 +34,8 @@ MISMATCHES_TO_PAUSE = 20
 _TIME_TO_STORE = 45.0
 _TIME_FOR_A_CHUNK = 15.0
 _LEASE_ALONE = 330.0
+_LONGEST_TOGETHER = 30.0
+"""After this long the pages so far are stored, and the rest go back on the queue for any parser."""
 _BYTES_TOGETHER = 8 * 1024 * 1024
 """Of packed captures and large requests. A sandbox holds all that it is sent, within `limits.parser_memory`."""
 EXPIRED = Unparsed("Its capture has expired or was deleted.", damaged=True)
@@ -64,7 +66,7 @@ class Parser:
     def _parse_alone(self, target: Target, run: Run, job: Job, deadline: Deadline) -> None:
         """For a job that may have killed a worker. It is claimed, so that another death is counted against it."""
         pipeline = self._pipeline
-        until = min(deadline.at, pipeline.clock.now() + _LEASE_ALONE)
+        until = min(deadline.at, pipeline.clock.now() + _LEASE_ALONE + target.limits.extra_parse_time)
         claim = lifecycle.claim_for_parsing(job, worker=pipeline.worker, until=until)
         self._parse(target, run, pipeline.backend.jobs.swap([claim]), deadline)
 
@@ -104,13 +106,13 @@ class Parser:
 
         def has_time() -> bool:
             return not deadline.has_passed(
-                self._pipeline.clock.now() + 2 * sandbox.time_limit + _TIME_TO_STORE
+                self._pipeline.clock.now() + longest_parse(target) + _TIME_TO_STORE
             )
 
+        if not has_time():
+            return outcomes
         records = read_records(blobs, (job.capture for job in jobs if job.capture))
         with suppress(SandboxInterrupted), self._borrow() as sandbox:
-            if not has_time():
-                return outcomes
             note_models(self._pipeline, target, sandbox)
             pages, requests = {}, WholeRequests(blobs)
             for job in jobs:
@@ -124,10 +126,13 @@ class Parser:
                     except RequestLost as lost:
                         outcomes[job.id] = Unparsed(str(lost))
             with closing(sandbox.parse(target, list(pages.values()))) as replies:
+                began = self._pipeline.clock.now()
                 for id in pages:
                     if not has_time():
                         break
                     outcomes[id] = next(replies)
+                    if self._pipeline.clock.now() - began > _LONGEST_TOGETHER:
+                        break
         return outcomes
 
     def _count_mismatches(self, target: Target, jobs: list[Job]) -> None:
@@ -187,8 +192,10 @@ def records_to_keep(pipeline: Pipeline, target: Target, run: Run, job: Job, page
 def _done(
     target: Target, job: Job, page: Parsed, records: list[Record], unfollowed: UnfollowedLinks, now: float
 ) -> Change:
+    valid, kind = [record.id for record in records if not record.problems], target.pages.get(job.page)
     result = lifecycle.ParseResult(
-        records=0 if job.page == FILE else sum(not record.problems for record in records),
+        records=0 if job.page == FILE else len(valid),
+        merged_rows=len(valid) - len(set(valid)) if kind and kind.is_keyed_by_values else 0,
         problems=[
             "; ".join(record.problems) for record in records if record.problems and not record.rejected
         ],

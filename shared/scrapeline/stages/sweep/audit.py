@@ -48,7 +48,10 @@ def _rescue_or_cancel(pipeline: Pipeline, run: Run, rows: list[Job], stall_secon
     if run.state is RunState.CANCELLING:
         changes = [lifecycle.cancel(job, now, run.reason) for job in rows if job.state in OPEN]
     elif target := pipeline.target(run.target):
-        lost = [job for job in rows if job.state in LIVE and job.due + stall_seconds <= now]
+        # A page is not claimed for parsing, so one that may take long is not lost until that time has passed too.
+        extra = {State.FETCHED: target.limits.extra_parse_time} if stall_seconds else {}
+        live = (job for job in rows if job.state in LIVE)
+        lost = [job for job in live if job.due + stall_seconds + extra.get(job.state, 0.0) <= now]
         changes = [
             crashed(pipeline, target, job) if holder_of(job) else lifecycle.postpone(job, now) for job in lost
         ]
