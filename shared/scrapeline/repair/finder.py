@@ -165,7 +165,7 @@ def finders_for(fields: Mapping[str, Field], target: Target) -> dict[str, Finder
     return {
         name: Finder(field, target)
         for name, field in fields.items()
-        if field.path and not (field.fields or field.carried or field.response)
+        if field.path and not (field.fields or field.carried or field.response or field.auto)
     }
 
 

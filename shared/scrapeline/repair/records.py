@@ -55,7 +55,7 @@ def repair_fields(
     """Repairs each broken field. Each case's `known` is one record, and `path` leads to the fields' table."""
     for name, field in fields.items():
         own = [case._replace(known=case.known[name]) for case in cases if name in case.known]
-        if field.carried or field.response or not own:
+        if field.carried or field.response or field.auto or not own:
             continue
         if not field.fields:
             if field.path and (finding := repair_field((*path, name), Finder(field, target), own)):

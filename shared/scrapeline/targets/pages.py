@@ -114,6 +114,11 @@ class PageType(BrowserSteps):
 
     @model_validator(mode="after")
     def _check_keys_agree(self) -> Self:
+        paging = (self.paginate.cursor, self.paginate.more) if self.paginate else ()
+        if any(source and source.auto for source in (*self.follow, *paging)):
+            raise ValueError(
+                "auto gives a field its value, and finds no links; use css in follow and paginate"
+            )
         if self.auto and (self.parser or self.each):
             raise ValueError("auto reads one record from a page; remove it, or parser and each")
         if self.parser and (self.fields or self.each):

@@ -54,6 +54,7 @@ def test_a_field_reads_the_response_itself(workspace, site):
         ),
         ('fields.a = { response = "body" }', '"headers.NAME"'),
         ('fields.a = { auto = "product.prise" }', "product.price"),
+        ('follow = { auto = "product.image", page = "p" }', "finds no links"),
         ('auto = "recipe"', "product"),
         ('auto = "product"\neach = { css = "li" }', "one record"),
         ('auto = "product"\nkey = ["isbn"]', "isbn"),

@@ -1,9 +1,11 @@
 """Reads a page once for all of its `auto` fields."""
 
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from scrapeline.extract.auto.clues import Reading, Verdict
 from scrapeline.extract.documents.document import Document
+from scrapeline.targets.fields import Source
 
 _readings: WeakKeyDictionary[Document, dict[str, Reading]] = WeakKeyDictionary()
 
@@ -21,6 +23,14 @@ def verdict_on(document: Document, path: str) -> Verdict:
     kind, _, field = path.partition(".")
     reading = read(document, kind)
     return reading.verdicts.get(field) or Verdict(why_none=f"finds no {kind}: {reading.mismatch}")
+
+
+def auto_matches(source: Source, document: Document) -> list[Any] | None:
+    """What a source's `auto` finds, as `select` would give it. None for any other kind of source."""
+    if not source.auto:
+        return None
+    value = verdict_on(document, source.auto).value
+    return [] if value is None else [value]
 
 
 def _read(document: Document, kind: str) -> Reading:

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from jmespath.exceptions import JMESPathError
 from lxml import etree
 
-from scrapeline.extract.auto import verdict_on
 from scrapeline.extract.captures import Capture
 from scrapeline.extract.cells import Row, TypedCell
 from scrapeline.extract.documents.document import Document
@@ -62,7 +61,7 @@ def select(selector: Selector, part: PagePart) -> list[Any]:
     if selector.response:
         return _select_response(selector.response, part.document.capture)
     if selector.auto:
-        return _flatten([verdict_on(part.document, selector.auto).value])
+        return []  # `extract.auto` is built on this folder, so a field's reader asks it.
     try:
         if selector.css or selector.xpath or selector.jsonld or selector.microdata or selector.script:
             part.document.refuse_binary()

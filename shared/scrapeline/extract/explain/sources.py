@@ -69,9 +69,15 @@ def explain_records(target: Target, capture: Capture, request_info: RequestInfo)
 
 def miss(source: Source, part: PagePart, read: Callable[[Element], str] = readable_text) -> Miss:
     """Why a source that is known to give no value gives none."""
+    if source.auto:
+        verdict = verdict_on(part.document, source.auto)
+        if verdict.value is None:
+            return Miss(source, part, verdict.why_none)
+        return Miss(
+            source, part, f"finds {quote(verdict.value)}, of which regex or map leaves no value", True
+        )
     if not (matches := select(source, part)):
-        why = verdict_on(part.document, source.auto).why_none if source.auto else "matches nothing"
-        return Miss(source, part, why)
+        return Miss(source, part, "matches nothing")
     uncut = list(select_values(source.model_copy(update={"regex": None}), part, read))
     if not uncut:
         names = dict.fromkeys(

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from scrapeline.extract.auto import auto_matches
 from scrapeline.extract.cells import TypedCell
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.markup import Element
@@ -65,7 +66,8 @@ class _ValueReader:
         """The values of the first source that has any, with None for an invalid one."""
         for source in (self._spec, *self._spec.fallback):
             read = element_reader(self._spec, source, part.document)
-            found = select_values(source, part, read, are_links=self._spec.type in ("url", "file"))
+            are_links, among = self._spec.type in ("url", "file"), auto_matches(source, part.document)
+            found = select_values(source, part, read, are_links=are_links, among=among)
             wanted = found if self._spec.many else islice(found, 1)
             if values := list(self._convert(wanted, part, name, problems)):
                 return values
