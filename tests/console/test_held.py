@@ -110,7 +110,8 @@ def test_rolling_back_goes_to_the_chosen_dataset_unless_another_was_published_si
     assert "dataset, of 19 records" in done.text
     visitor.submit(late, "Roll back", expect=409)
     assert state_of(demo).dataset == first
-    assert "rolled back" in visitor.open("/targets/teas/held").text
+    (notice,) = visitor.open("/targets/teas/held").texts("#content .notice")
+    assert notice.startswith("Ada rolled back") and notice.endswith("Bad prices")
 
 
 def test_a_shrunken_run_shows_what_is_gone_and_is_judged_again(own, workspace, site):

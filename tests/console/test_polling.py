@@ -1,5 +1,7 @@
 """An open tab keeps itself up to date, quietly."""
 
+import threading
+
 import pytest
 from playwright.sync_api import expect
 
@@ -7,6 +9,7 @@ from scrapeline.console.frame.board import Rhythm
 from scrapeline.operations import runs
 from scrapeline.operations.workspace import open_workspace
 from tests.support.console import console_of
+from tests.support.nursery import index, plant
 
 
 @pytest.fixture
@@ -32,6 +35,21 @@ def test_news_arrives_without_taking_the_focus_or_what_is_typed(quick, own, open
     runs.resume(own.workspace, "seeds", by="Joan")
     expect(tab.locator("#activity")).to_contain_text("Joan resumed it")
     expect(tab.get_by_role("link", name="with arguments")).to_be_visible()
+
+
+def test_any_page_of_a_target_stops_saying_that_it_runs(quick, own, site, open_tab):
+    answered = threading.Event()
+    site.pages |= {"/": lambda seen: answered.wait(60) and index([1]), "/plants/1": plant(1, cost="Ask")}
+    runs.start(own.workspace, "plants", by="Joan")
+    tab = open_tab(own)
+    tab.goto("/targets/plants/try")
+    expect(tab.locator("#masthead .badge")).to_have_text("Running")
+    tab.get_by_label("Address of a page").fill("half an addr")
+    answered.set()
+    expect(tab.locator("[data-poll]")).to_have_count(0)
+    expect(tab.locator("#tab-review")).to_have_text("Review 1")
+    expect(tab.locator(".tabs [aria-current]")).to_have_text("Try a URL")
+    expect(tab.get_by_label("Address of a page")).to_have_value("half an addr")
 
 
 def test_a_hidden_tab_asks_nothing_until_it_is_shown(quick, own, open_tab):

@@ -17,7 +17,7 @@ from scrapeline.console.frame.routing import Screen, failure_page, visit_of
 from scrapeline.console.frame.sessions import BrowserSessions
 from scrapeline.console.frame.signing_in import account, door
 from scrapeline.console.frame.slow_answers import SlowAnswers
-from scrapeline.console.frame.templating import STATIC
+from scrapeline.console.frame.templating import STATIC, compile_templates
 from scrapeline.console.frame.visit import ConsoleState
 from scrapeline.operations.evidence import Marker
 from scrapeline.operations.workspace import Workspace
@@ -33,6 +33,7 @@ class _LastingFiles(StaticFiles):
 def create_pages(
     workspace: Workspace, token: str, screens: Iterable[Screen], stop: threading.Event, marker: Marker
 ) -> Starlette:
+    compile_templates()
     routes = [route for screen in (door, account, *screens) for route in screen.routes]
     app = Starlette(
         routes=[*routes, Mount("/static", _LastingFiles(directory=STATIC))],

@@ -30,6 +30,12 @@ def render(template: str, context: Mapping[str, object]) -> str:
     return _environment().get_template(template).render(context)
 
 
+def compile_templates() -> None:
+    """Or each screen's first visit would wait for its own, which takes longer than all else that it does."""
+    for name in _environment().list_templates():
+        _environment().get_template(name)
+
+
 def html_response(html: str, status: int = 200) -> HTMLResponse:
     # Scraped JSON can hold half of a surrogate pair, which UTF-8 cannot.
     body = html.encode(errors="backslashreplace")

@@ -18,8 +18,15 @@ screen = Screen()
 @screen.get("/targets/{name}/held")
 def held(visit: Visit, name: str, error: str = "") -> Response:
     target, hold = visit.target(name), datasets.hold_of(visit.workspace, name)
+    move = datasets.History(visit.workspace, name).last_move if hold and hold.held.was_rolled_back else None
     return visit.page(
-        "held/page.html", status=422 if error else 200, target=target, tab="held", hold=hold, error=error
+        "held/page.html",
+        status=422 if error else 200,
+        target=target,
+        tab="held",
+        hold=hold,
+        rollback=move,
+        error=error,
     )
 
 

@@ -51,6 +51,11 @@ def _stage(visit: Visit, target: TargetHealth) -> str:
     return str(zlib.crc32(repr((of_run, of_events, leaving, period)).encode()))
 
 
+@screen.get("/targets/{name}/masthead")
+def masthead(visit: Visit, name: str) -> Response:
+    return visit.page("masthead_live.html", target=visit.target(name), tab=visit.query("tab"))
+
+
 @screen.get("/targets/{name}/activity")
 def activity(visit: Visit, name: str) -> Response:
     page = paged(actions(visit.workspace, name)[::-1], visit.page_number, _ACTIONS_PER_PAGE)
