@@ -1,19 +1,19 @@
 """The checks that a target must pass before it runs. `check` and `doctor` make them too."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
 from scrapeline.errors import InputError
-from scrapeline.extras import MissingExtra, require_notify, require_sql
+from scrapeline.extras import MissingExtra, require_documents, require_notify, require_sql
 from scrapeline.fetch.redaction import warn_if_short
 from scrapeline.ports import MissingSecret, Secrets
 from scrapeline.renderer.settings import RendererSettings
 from scrapeline.sandbox import LoadCode, Sandbox, Unparsed
 from scrapeline.stages.deliver import ChatService, url_of
-from scrapeline.targets import Project, Target, TargetError
+from scrapeline.targets import Field, Project, Target, TargetError
 from scrapeline.targets.url_list import read_urls
 
 
@@ -45,6 +45,18 @@ def check_extras(target: Target) -> None:
         require_notify()
     if target.load:
         require_sql()
+    check_article_reader(target)
+
+
+def check_article_reader(target: Target) -> None:
+    if any(_reads_an_article(page.fields) for page in target.pages.values()):
+        require_documents('auto = "article"')
+
+
+def _reads_an_article(fields: Mapping[str, Field]) -> bool:
+    paths = (source.auto or "" for field in fields.values() for source in (field, *field.fallback))
+    in_groups = (_reads_an_article(field.fields) for field in fields.values())
+    return any(path.startswith("article.") for path in paths) or any(in_groups)
 
 
 def missing_extras(target: Target) -> Iterator[str]:

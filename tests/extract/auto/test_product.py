@@ -97,6 +97,10 @@ def test_every_field_is_read_from_a_page_that_declares_nothing(product):
         '<p class="price"><span>42</span><span>,50</span> <span>zł</span></p>',
         '<p class="price" hidden>£0.00</p><p class="price" style="display:none">£9.00</p><p class="price">£42.50</p>',
         f'{CARDS}<p class="price">£42.50</p>',
+        '<p class="detail-price with-list-price">42,50 €*</p><p><span class="list-price-price">60,00 €*</span></p>',
+        '<p class="price"><span>As low as</span> <span>$42.50</span></p>',
+        '<p class="unit-price">$42.50</p>',
+        '<div class="overflow-hidden"><b class="before:block">$42.50</b><i class="line-through">$60.00</i></div>',
         "<p><span>Save 20%</span><b>£42.50</b></p>",
         "<p><span>Free delivery</span><b>£42.50</b></p>",
         '<p class="price">٤٢٫٥٠ ر.س</p>',
@@ -223,6 +227,13 @@ def test_a_whole_number_in_a_script_may_be_cents_so_it_only_confirms(product):
 )
 def test_the_sku_is_the_shops_own_number_for_this_product(product, markup):
     assert product(shop(f'<p class="price">£42</p>{markup}{BUY}'))["sku"] == "W-103"
+
+
+@pytest.mark.parametrize(
+    ("written", "sku"), [("iron-pot", "iron-pot"), ("W103 XL", "W103 XL"), ("N/A", None)]
+)
+def test_a_labelled_sku_may_have_no_digit_or_a_space(product, written, sku):
+    assert product(shop(f"<p>SKU: <span>{written}</span></p>", ld()))["sku"] == sku
 
 
 def test_a_number_in_the_url_is_a_sku_only_if_the_page_calls_it_the_products(product):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.site import Answer
+
 POT = """<title>Iron pot</title><h1>Iron pot</h1><p class="price"><del>£60.00</del> <b>£42.50</b></p>
 <p>SKU: W-103</p><script type="application/ld+json">{"@type": "Product", "offers": {"price": "42.50"}}</script>"""
 
@@ -63,3 +65,26 @@ def test_a_field_reads_the_response_itself(workspace, site):
 def test_a_mistake_is_named_when_the_target_is_loaded(workspace, site, keys, why):
     workspace.write("targets/plants.toml", f'start = "{site.url}"\n[pages.p]\n{keys}')
     assert why in workspace("run", "plants", expect=2).err
+
+
+def test_an_article_needs_its_extra_before_a_run_begins(workspace, site, monkeypatch):
+    monkeypatch.setattr("scrapeline.extras.find_spec", lambda module: module != "trafilatura")
+    site.pages["/"] = POT
+    workspace.write(
+        "targets/plants.toml", f'start = "{site.url}/"\nallow_private = true\npages.p.auto = "article"'
+    )
+    assert "scrapeline[documents]" in workspace("run", "plants", expect=2).err
+    assert site.log == []
+    assert "scrapeline[documents]" in workspace("try", "plants", f"{site.url}/", expect=2).err
+
+
+def test_a_secret_that_a_header_echoes_stays_out_of_the_record(workspace, site, monkeypatch):
+    monkeypatch.setenv("SCRAPELINE_SECRET_KEY", "a-long-secret")
+    site.pages["/"] = Answer(POT, 200, {"X-Echo": "for a-long-secret"})
+    settings = f'start = "{site.url}/"\nallow_private = true\nfetch.headers.X-Key = {{ secret = "key" }}'
+    workspace.write(
+        "targets/plants.toml", settings + '\npages.p.fields.echo = { response = "headers.X-Echo" }'
+    )
+    workspace.run()
+    assert workspace.records()[0]["echo"] == "for REDACTED"
+    assert "for REDACTED" in workspace("try", "plants", f"{site.url}/").out

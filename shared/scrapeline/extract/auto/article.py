@@ -1,6 +1,7 @@
 """Reads an article from its page: the text by trafilatura, and the rest from what the page declares, if it does."""
 
 import re
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
@@ -10,7 +11,7 @@ from scrapeline.extract.auto.clues import Clue, Place, Reading, first
 from scrapeline.extract.auto.declared import Declared, Item, web_addresses
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.text import collapse
-from scrapeline.extras import require_documents
+from scrapeline.extras import require_extra
 
 ARTICLE_TYPES = frozenset(
     {"article", "newsarticle", "blogposting", "techarticle", "scholarlyarticle", "report", "liveblogposting"}
@@ -65,8 +66,9 @@ def read_article(document: Document) -> Reading:
 
 
 def _extracted(document: Document) -> dict[str, Any]:
-    require_documents('auto = "article"')
-    import trafilatura
+    require_extra("documents", "trafilatura", 'auto = "article"')
+    with warnings.catch_warnings(action="ignore"):  # That it cannot fetch through a SOCKS proxy.
+        import trafilatura
 
     # It is given the text and never only a URL, which it would fetch.
     found = trafilatura.bare_extraction(

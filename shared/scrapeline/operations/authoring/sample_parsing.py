@@ -4,6 +4,7 @@ from scrapeline.extract import json_text
 from scrapeline.extract.captures import warc
 from scrapeline.extract.results import Extraction
 from scrapeline.operations.authoring.fixture_files import SamplePage
+from scrapeline.operations.preflight import check_article_reader
 from scrapeline.sandbox import Parsed, Sandbox, Unparsed
 from scrapeline.targets import PageType, Target
 
@@ -11,6 +12,7 @@ from scrapeline.targets import PageType, Target
 def parse_sample(
     sandbox: Sandbox, target: Target, sample: SamplePage, *, debug: bool = False
 ) -> Extraction | Unparsed:
+    check_article_reader(target)
     (outcome,) = sandbox.parse(target, [(sample.asked, warc.encode(sample.capture, {}))], debug=debug)
     return outcome.extraction if isinstance(outcome, Parsed) else outcome
 

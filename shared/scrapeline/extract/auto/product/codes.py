@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from scrapeline.extract.auto.clues import Clue, Place, Verdict, tag_of, weigh
+from scrapeline.extract.auto.declared import is_filled
 from scrapeline.extract.auto.product import words
 from scrapeline.extract.auto.product.layout import names_of
 from scrapeline.extract.auto.product.page import DECLARED, META, ProductPage, shown
@@ -23,6 +24,7 @@ _LABELLED_SKU = re.compile(
 )
 _LABELLED_GTIN = re.compile(rf"{_START}{words.GTIN_LABEL}\)?{_GAP}(?P<value>\d[\d-]{{6,16}}\d)(?!\d)")
 _LABEL_FIRST = re.compile(rf"\A(?:sku:|{words.SKU_LABEL}\s*[:：#\s]\s*)", re.IGNORECASE)
+_SPACED_CODE = re.compile(r"[A-Z\d][A-Z\d./-]*(?: [A-Z\d][A-Z\d./-]*){1,2}(?<!\.)")
 _ONE_CODE = re.compile(r"[^\W_][\w./+-]{2,48}")
 _ID = r"(?:sku|asin|(?:product|prod|item|article|goods|listing)s?[_-]?(?:id|code|number|no)|pid|content_ids)"
 _ID_NAME = re.compile(rf"(?:data-)?(?:product-)?{_ID}", re.IGNORECASE)
@@ -104,16 +106,22 @@ def _shown_first(clues: list[Clue]) -> list[Clue]:
 def _labelled_skus(page: ProductPage) -> list[Clue]:
     """A code that the page labels outweighs one in its data, which is often a database's key."""
     layout, clues = page.layout, []
-    of_the_maker = (
-        {str(clue.value) for clue in page.declared_clues("mpn")} if page.declared_clues("sku") else ()
-    )
+    declared = {str(clue.value) for clue in page.declared_clues("sku")}
+    of_the_maker = {str(clue.value) for clue in page.declared_clues("mpn") if declared} - declared
     for match, position in page.labelled(_LABELLED_SKU):
         code, run = layout.text[slice(*match.span("value"))], layout.runs[position]
         before = page.lowered[max(match.start() - 16, 0) : match.start()].rpartition("\n")[2]
-        is_code = any(map(str.isdigit, code)) or (
-            code.isupper() and len(code) > 3 and run.text.endswith(code)
-        )
-        if is_code and len(code) > 2 and not words.NOT_THE_SHOPS.search(before):
+        rest = run.text[run.text.rfind(code) :]
+        is_called_sku = match[0].startswith("sku:")
+        if rest in declared or (is_called_sku and _SPACED_CODE.fullmatch(rest)):
+            code = rest
+        # A word may follow a label that is a word itself, but what follows "SKU:" is the SKU.
+        is_plain = code == rest and ((code.isupper() and len(code) > 3) or is_called_sku) and is_filled(code)
+        if (
+            (is_plain or any(map(str.isdigit, code)))
+            and len(code) > 2
+            and not words.NOT_THE_SHOPS.search(before)
+        ):
             is_vague = match["vague"] or code in of_the_maker or len(run.text) > len(match[0]) + 40
             weight = (_VAGUE_LABEL if is_vague else _LABEL) + layout.nearness(position)
             clues.append(shown(code, weight / (1 + layout.is_hidden(run.element)), run.element))

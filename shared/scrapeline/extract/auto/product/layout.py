@@ -24,6 +24,8 @@ _NO_TEXT = frozenset(
 _NAMING_ATTRIBUTES = ("class", "id", "itemprop", "data-testid", "data-test", "data-price-type")
 _FURNITURE = frozenset({"nav", "footer"})
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
+# A condition of a style, as in `before:block`, or what stands beside the element, as in `has-old-price`.
+_NOT_ITS_NAME = re.compile(r"(?<!\S)[^\s:]*+:\S*|(?<![a-z])(?:has|with)[-_]\S*")
 _NO_LETTER = re.compile(r"[\W_]+")
 _DIRECTION_MARKS = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
 _HEADING_WORTH = {"h1": 1.0, "h2": 0.4, "h3": 0.2}
@@ -235,7 +237,7 @@ def _trigrams(name: str) -> frozenset[str]:
 
 @lru_cache(maxsize=4096)
 def _split(names: str) -> str:
-    return _WORD_START.sub(" ", names).lower().strip()
+    return _WORD_START.sub(" ", _NOT_ITS_NAME.sub("", names)).lower().strip()
 
 
 def _hides(element: Element) -> bool:

@@ -44,7 +44,7 @@ class ShownPrice:
     role: Role = "price"
     weight: float = 0
     is_untaxed: bool = False
-    is_only_named_former: bool = False
+    is_only_named_so: bool = False
 
 
 def shown_prices(layout: Layout) -> list[ShownPrice]:
@@ -59,8 +59,8 @@ def shown_prices(layout: Layout) -> list[ShownPrice]:
     for one, other in pairwise(prices):
         if one.role == other.role == "price" and one.amount != other.amount:
             _judge_pair(one, other, layout)
-    # Some templates call the only price "old", and add a new one in a sale.
-    for price in (each for each in prices if each.is_only_named_former):
+    # Some templates call their only price "old", and add a new one in a sale. Others call it the unit price.
+    for price in (each for each in prices if each.is_only_named_so):
         beside = (each for each in prices if abs(each.position - price.position) < 12 and not each.is_untaxed)
         if not any(each.role in ("price", "range") for each in beside):
             price.role, price.weight = "price", price.weight - 0.3
@@ -171,7 +171,7 @@ def _judge(price: ShownPrice, layout: Layout, before: str, after: str) -> None:
     if _is_struck(layout, element) or words.FORMER.search(before):
         price.role = "former"
     elif is_named(words.FORMER_NAME, 5):
-        price.role, price.is_only_named_former = "former", True
+        price.role, price.is_only_named_so = "former", True
     elif (
         is_adjustment
         or words.OTHER_AMOUNT_BEFORE.search(label)
@@ -180,6 +180,8 @@ def _judge(price: ShownPrice, layout: Layout, before: str, after: str) -> None:
         or is_named(words.OTHER_AMOUNT_NAME, 5)
     ):
         price.role = "other"
+    elif is_named(words.UNIT_NAME, 5):
+        price.role, price.is_only_named_so = "other", True
     says_untaxed = words.WITHOUT_TAX.search(f"{label} | {after}") and not words.WITH_TAX.search(after)
     price.is_untaxed = bool(says_untaxed) or is_named(words.UNTAXED_NAME)
     is_called_price = _is_named(layout, element, words.PRICE_NAME, 6)

@@ -26,14 +26,18 @@ CURRENT_NAME = _names(
     r"(?:current|final|sale|special|now|new|our|actual|offer|deal|main|selling)(?:price)?|price(?:new|now)"
 )
 FORMER_NAME = _names(r"""
-    (?:old|was|list|compare|compare at|previous|prev|before|rrp|msrp|uvp|strike\w*|crossed\w*|striked?)(?:price)?
-    price(?:old|was)|line through|linethrough|struck|barred?|non sale|durchgestrichen|streichpreis|tachado""")
+    (?:old|was|compare|compare at|previous|prev|before|rrp|msrp|uvp|strike\w*|crossed\w*|striked?)(?:price)?
+    list ?price|price ?(?:old|was)|line through|linethrough|struck|barred?|non sale
+    durchgestrichen|streichpreis|tachado""")
 UNTAXED_NAME = _names("(?:excl?|excluding|ex|without|no) ?(?:tax|vat)|net price|price net")
-REGULAR_NAME = _names("regular|original|standard|normal|retail|base|full")
+REGULAR_NAME = _names(
+    r"(?:regular|original|standard|normal|retail|base|full) ?price|price (?:\w+ )?(?:regular|original)"
+)
+UNIT_NAME = _names("unit price|price unit")
 OTHER_AMOUNT_NAME = _names(r"""
     saving|savings|save|saved|yousave|shipping|delivery|postage
     instal+ments?|monthly|financ\w+|klarna|afterpay|affirm
-    per unit|unit price|price unit|priceperunit|ppu|grundpreis|deposit
+    per unit|priceperunit|ppu|grundpreis|deposit
     coupon|voucher|points|rewards?|ecotax|tier
     cashback|discount amount|parcel\w*|cuotas?|warranty""")
 ELSEWHERE_NAME = _names(r"""
@@ -41,7 +45,9 @@ ELSEWHERE_NAME = _names(r"""
     recently|viewed|suggest\w*|sponsored|accessories
     carousel|mini ?cart|cart drawer|footer|menu|megamenu|navbar|newsletter|filters?|facets?|reviews|comparison
     best ?sellers?|bought together|cookies?|announcement|breadcrumbs?""")
-HIDDEN_NAME = re.compile(r"(?:^|\s)(?:hidden|hide|d-none|is-hidden|\w+-hidden|modal)(?:\s|$)")
+HIDDEN_NAME = re.compile(
+    r"(?:^|\s)(?:hidden|hide|d-none|is-hidden|(?!overflow|backface)\w+-hidden|modal)(?:\s|$)"
+)
 SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|inline|grid)|visually-hidden")
 TITLE_NAME = re.compile(r"(?:product|prod|item|goods|page|pdp) ?(?:\w+ )?(?:title|name)")
 SKU_NAME = _names(r"sku|(?:product|article|item) ?(?:code|number|reference|ref)|ordernumber")
@@ -64,7 +70,7 @@ FORMER = _phrases(r"""
 OTHER_AMOUNT_BEFORE = _phrases(r"""
     sav(?:e|ings?)|(?:orders?|spend|purchases?)(?: of)?|over|above|under
     up to|shipping|delivery|postage|deposit|subtotal
-    (?:payments|instal+ments) of|\d+ ?[x×](?: de| of)?|as low as|worth|voucher|coupon|cart|basket
+    (?:payments|instal+ments) of|\d+ ?[x×](?: de| of)?|worth|voucher|coupon|cart|basket
     sparen|spare|ersparnis|versand\w*|lieferung|pfand|grundpreis|gutschein
     warenkorb|[ée]conomi\w+|livraison|frais de port|dont
     panier|ahorr\w+|envío|cuotas.*|risparmi\w*|spedizione|frete
