@@ -1,12 +1,11 @@
 """Reads and writes a target's datasets. docs/datasets.md shows the layout."""
 
-import gzip
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import dropwhile
 from operator import attrgetter
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from isal import igzip, isal_zlib
 
@@ -25,6 +24,9 @@ DATASETS_PREFIX = "datasets/"
 RECORDS, CHANGES = "records", "changes"
 CURRENT = "current"
 _GZIP_LEVEL = 2
+_GZIP_FORMAT = 16 + isal_zlib.MAX_WBITS
+_LARGEST_BUFFER = 32 * 1024 * 1024
+"""To begin with, since a damaged file may claim any size."""
 _ID = attrgetter("id")
 
 T = TypeVar("T")
@@ -86,10 +88,13 @@ class Revisions:
         return self._read(key)
 
     def unpack(self, key: str, packed: bytes) -> bytes:
-        try:
-            return cast("bytes", igzip.decompress(packed))  # type: ignore[no-untyped-call]
-        except (EOFError, gzip.BadGzipFile, isal_zlib.error):  # type: ignore[misc]
-            raise DamagedRevision(self._blobs.uri(key)) from None
+        # A gzip file ends in its content's size. A buffer of that size halves the time.
+        size = int.from_bytes(packed[-4:], "little")
+        with suppress(isal_zlib.error):  # type: ignore[arg-type]
+            content = isal_zlib.decompress(packed, _GZIP_FORMAT, min(size + 1, _LARGEST_BUFFER))
+            if len(content) == size:
+                return content
+        raise DamagedRevision(self._blobs.uri(key))
 
     def write_lines(self, revision: str, kind: str, part: Part, lines: Sequence[str]) -> None:
         content = "".join(f"{line}\n" for line in lines).encode()
