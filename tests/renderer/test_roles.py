@@ -82,3 +82,16 @@ def test_a_failed_render_keeps_its_screenshot(aws_rig, site, crawl):
     crawl("/fern", steps='actions = [{ fill = "body", text = "It takes none" }]')
     job = aws_rig.jobs()[f"{HOME}/fern"]
     assert (job.state, bool(job.screenshot), len(aws_rig.take(Queue.DEAD))) == ("dead", True, 1)
+
+
+def test_the_task_reads_a_large_body_to_render_its_answer(aws_rig, site, renderer):
+    site.pages["/"] = lambda seen: (
+        f"<h1></h1><script>document.querySelector('h1').append({len(seen.body)})</script>"
+    )
+    pages = '[pages.p]\nrender = "always"\nfields.code = { css = "h1", type = "int" }'
+    aws_rig.target(pages=pages, start=f'{{ url = "{{site}}/", body = "{"x" * 500_000}" }}')
+    aws_rig.start()
+    aws_rig.fetch()
+    aws_rig.render(Endpoint(renderer.url))
+    aws_rig.parse()
+    assert aws_rig.codes() == [500_000]

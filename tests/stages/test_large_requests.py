@@ -13,7 +13,7 @@ from scrapeline.extract import json_text
 from scrapeline.jobs import stored
 from scrapeline.targets import Payload, outline
 from tests.support.scraping import crawl, everything_stored, set_secret, values
-from tests.support.site import moved
+from tests.support.site import Answer, in_turn, moved
 
 PAGES = """
 [pages.index]
@@ -127,3 +127,14 @@ def test_any_request_comes_back_from_its_outline_as_it_was(data, form, is_json):
     *kept, shape, its_parts = outline.Outliner().outline(payload, context)
     assert shape.filled(*kept, its_parts.__getitem__) == (payload, context)
     assert isinstance(json.loads(shape.abridged_context() if shape.context else kept[1]), dict)
+
+
+def test_a_retry_and_a_replay_send_the_whole_body_again(workspace, site):
+    site.pages["/"] = in_turn(Answer(status=500), Answer(status=400), "<h1>Tea</h1>")
+    workspace.target(
+        pages='[pages.p.fields]\nname = { css = "h1" }', start=f'{{ url = "{{site}}/", body = "{STATE}" }}'
+    )
+    workspace.run(expect=3)
+    workspace("dlq", "replay", "plants")
+    assert [seen.body.decode() == STATE for seen in site.log if seen.path == "/"] == [True] * 3
+    assert workspace.jobs()["/"]["state"] == "done"

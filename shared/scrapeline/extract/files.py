@@ -1,6 +1,7 @@
 """A file in a record. A page gives only its URL, and the download gives the rest."""
 
 import hashlib
+import json
 import mimetypes
 import re
 from collections.abc import Iterator, Mapping
@@ -12,6 +13,7 @@ from scrapeline.extract.captures import Capture
 
 FILE_IN_A_SCHEMA = "scrapeline_file"
 _FROM_THE_DOWNLOAD = ("location", "sha256", "size", "content_type")
+NO_DOWNLOAD = json.dumps(dict.fromkeys(_FROM_THE_DOWNLOAD))
 
 
 class File:

@@ -10,6 +10,7 @@ from math import inf
 from scrapeline.datasets.files import file_id
 from scrapeline.datasets.known import KnownIndex
 from scrapeline.extract import json_text
+from scrapeline.extract.files import NO_DOWNLOAD
 from scrapeline.extract.results import Extraction, Link
 from scrapeline.jobs.ids import job_id, record_id, request_of
 from scrapeline.jobs.job import Job, files_prefix
@@ -72,16 +73,25 @@ class KnownPages:
             if link.page == FILE and parent and (page := pages[parent.page]).refetch_files == "never"
         }
 
-        def serves(download: Record) -> bool:
-            file = json_text.loads(download.values)
-            key = files_prefix(run.target) + file["location"].rpartition("/")[2]
-            is_fresh = download.run < run.id and run.opened_at - download.fetched_at <= asked[download.id][1]
-            return is_fresh and file["size"] > 0 and blob_exists(backend.blobs, key)
-
-        if not (downloads := backend.records.get(asked) if asked else {}):
+        earlier = [each for each in backend.records.get(asked).values() if each.run < run.id] if asked else []
+        if not earlier:
             return set()
         with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
-            return {asked[id][0] for id in compress(downloads, pool.map(serves, downloads.values()))}
+            kept = {each.id for each in compress(earlier, pool.map(self._is_kept, earlier))}
+        # Or else, should the new download fail, records would go on naming the deleted file.
+        if lost := [
+            each.but(run=run.id, edition=0, values=NO_DOWNLOAD) for each in earlier if each.id not in kept
+        ]:
+            backend.records.put(lost)
+        fresh = (each.id for each in earlier if run.opened_at - each.fetched_at <= asked[each.id][1])
+        return {asked[id][0] for id in fresh if id in kept}
+
+    def _is_kept(self, download: Record) -> bool:
+        """An empty file counts as lost, since S3 refuses to read a range of it."""
+        file = json_text.loads(download.values)
+        return bool(file["size"]) and blob_exists(
+            self._pipeline.backend.blobs, files_prefix(download.target) + file["location"].rpartition("/")[2]
+        )
 
     def _is_fresh(self, candidate: Candidate) -> bool:
         page, lastmod = self._target.pages.get(candidate.link.page), candidate.link.lastmod

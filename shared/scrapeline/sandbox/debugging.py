@@ -14,7 +14,10 @@ _DEBUGGER_STARTS = ("builtins.breakpoint", "pdb.Pdb")
 
 def pass_over_breakpoints() -> None:
     def warn(*_: object, **__: object) -> None:
-        warnings.warn("breakpoint() is passed over here. It stops only under `scrapeline try`.", stacklevel=2)
+        warnings.warn(
+            "breakpoint() is passed over. It stops under `scrapeline try`, once the page's type is known.",
+            stacklevel=2,
+        )
 
     sys.breakpointhook = warn
 

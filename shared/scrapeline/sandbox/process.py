@@ -103,6 +103,8 @@ class Sandbox:
                 bufsize=128 * 1024,
                 # With a fixed seed, code that walks a set gives the same order in every process.
                 env={
+                    # NumPy would reserve memory for a thread on each core, and so pass the limit as it loads.
+                    "OPENBLAS_NUM_THREADS": "1",
                     **{name: value for name, value in os.environ.items() if not name.startswith(_SECRETS)},
                     "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
                     "PYTHONHASHSEED": "0",

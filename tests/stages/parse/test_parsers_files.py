@@ -87,3 +87,12 @@ def test_a_known_file_outlasts_its_capture_and_a_reparse_and_goes_with_its_recor
     assert (Path(record["scan"]["location"]).exists(), site.paths.count("/a.bin")) == (True, 1)
     workspace("forget", record["_meta"]["id"])
     assert not Path(record["scan"]["location"]).exists()
+
+
+def test_no_record_names_a_deleted_file_that_the_site_no_longer_has(rig, site):
+    crawl(rig, FIELDS)
+    rig.backend.blobs.delete(list(rig.backend.blobs.list("files/")))
+    content = site.pages.pop("/a.bin")
+    assert run_again(rig) is None
+    site.pages["/a.bin"] = content
+    assert run_again(rig) == 2
