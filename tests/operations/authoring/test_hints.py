@@ -20,7 +20,10 @@ STATE = '<script id="state">window.S = {items: [{"unit-data": {price: 4}}]}</scr
 class InProcess:
     """The sandbox's own task, without the wait for a process."""
 
-    def parse(self, target, pages):
+    def __init__(self, keyboard):
+        pass
+
+    def parse(self, target, pages, debug):
         return ParsePages(target, pages).replies()
 
     def close(self):
