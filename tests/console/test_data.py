@@ -169,6 +169,25 @@ def test_wide_nested_and_long_values_of_several_page_types_are_shown(workspace, 
     )
 
 
+def test_a_record_leads_to_its_job_and_the_pictures_that_were_kept(visitor):
+    record = visitor.open(visitor.open("/targets/gifts/data").tree.xpath("//tbody//th/a/@href")[0])
+    job = visitor.open(record.tree.xpath("//dt[. = 'Job']/following-sibling::dd[1]/a/@href")[0])
+    kept = job.tree.xpath("//img[@class = 'screenshot']/@src | //a[contains(., 'as a PDF')]/@href")
+    assert [visitor.get(visitor.console.url + path).content[:4] for path in kept] == [b"\x89PNG", b"%PDF"]
+
+
+def test_a_file_says_whether_it_was_kept(workspace, own):
+    workspace.target(
+        pages='[pages.item]\nfields.files = { css = "a", attr = "href", type = "file", many = true }'
+    )
+    workspace.site.pages |= {"/": '<a href="/kept.txt">1</a><a href="/lost.txt">2</a>', "/kept.txt": "12345"}
+    workspace.run(expect=None)
+    with Visitor(own) as visitor:
+        page = visitor.open(visitor.open("/targets/plants/data").tree.xpath("//tbody//th/a/@href")[0])
+    kept, lost = page.texts(".values li")
+    assert "Kept: 5 B" in kept and "Not downloaded" in lost
+
+
 def test_empty_and_bad_addresses_say_what_to_do(workspace, own):
     workspace.target(pages=ROWS)
     with Visitor(own) as visitor:
