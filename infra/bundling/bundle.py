@@ -18,7 +18,12 @@ from scrapeline.infra.bundling.imports import imported_through, imports_in
 from scrapeline.infra.bundling.packages import Installation, install_locked, install_requirements
 from scrapeline.infra.bundling.platforms import LAMBDA_PYTHON, Platform
 from scrapeline.infra.bundling.project import ProjectFiles, project_files
-from scrapeline.infra.bundling.requirements import REQUIREMENTS_FILE, locked_packages, read_requirements
+from scrapeline.infra.bundling.requirements import (
+    REQUIREMENTS_FILE,
+    Requirements,
+    locked_packages,
+    read_requirements,
+)
 from scrapeline.infra.errors import DeployError
 from scrapeline.targets import Target
 from scrapeline.targets.code import FOLDER
@@ -33,6 +38,7 @@ _ONLY_FOR = {"apprise": ("publisher", NOTIFIER), "psycopg": ("publisher",), "sql
 """The other functions import the deliver stage too, and deliver nothing."""
 _DRIVERS = ("psycopg", "psycopg_binary", "pymysql", "cryptography")
 """SQLAlchemy and the drivers import these by name. MySQL 8's login needs the last where there is no TLS."""
+_FOR_DOCUMENTS = ("pypdfium2", "python_calamine", "trafilatura", "xlrd")
 _SERVICE_MODEL = re.compile(r"botocore/data/([^/]+)/")
 
 
@@ -97,6 +103,7 @@ class Bundle:
     own: OwnCode
     project: ProjectFiles
     functions: Mapping[str, FunctionCode]
+    reads_documents: bool = False
 
 
 def plan_bundle(
@@ -107,7 +114,10 @@ def plan_bundle(
     Any user's mistake fails here, so writing only copies.
     """
     own, project, requirements = _own_code(platform), project_files(root, targets), read_requirements(root)
+    readers = _document_readers(targets, requirements)
+    only_for = _ONLY_FOR | dict.fromkeys(_FOR_DOCUMENTS, readers)
     used = {
+        "documents": bool(readers),
         "console": api,
         "notify": notifier or any(target.notify for target in targets),
         "sql": any(target.load for target in targets),
@@ -140,7 +150,7 @@ def plan_bundle(
         imported = first | {
             each
             for each in imported_through(own.files, first)
-            if name in _ONLY_FOR.get(each.partition(".")[0], (name,))
+            if name in only_for.get(each.partition(".")[0], (name,))
         }
         packages = _parts(locked, locked.imported_as(imported))
         if not (runs_project and "botocore" in locked.imported_as(projects_imports)):
@@ -148,7 +158,21 @@ def plan_bundle(
         if runs_project:
             packages |= _parts(required, set(required.packages))
         functions[name] = _fitted(name, FunctionCode(own, packages), room, root)
-    return Bundle(platform, own, project, functions)
+    return Bundle(platform, own, project, functions, bool(readers))
+
+
+def _document_readers(targets: Sequence[Target], requirements: Requirements) -> set[str]:
+    """The functions that need the `documents` extra."""
+    pages = [
+        page
+        for target in targets
+        for page in target.pages.values()
+        if page.reads_rows or page.uses_auto or "documents" in requirements.extras
+    ]
+    parses_early = any(page.render == "auto" for page in pages)
+    return (
+        {"parser", API, *["fetcher"] * parses_early} if pages or "documents" in requirements.extras else set()
+    )
 
 
 def _runs_projects_python(targets: Sequence[Target]) -> dict[str, bool]:

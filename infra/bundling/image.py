@@ -24,7 +24,8 @@ def write_image_source(bundle: Bundle, folder: Path) -> None:
     parsers_data = {place: file for place, file in project.data.items() if place.startswith(f"{FOLDER}/")}
     write(project.definitions | parsers_data, folder / APP / PROJECT_FOLDER)
     shutil.copy(DOCKERFILE, folder)
-    (folder / _LOCKED).write_text(locked_packages("browser", *requirements.extras), encoding="utf-8")
+    extras = ("browser", *requirements.extras, *["documents"] * bundle.reads_documents)
+    (folder / _LOCKED).write_text(locked_packages(*extras), encoding="utf-8")
     (folder / REQUIREMENTS_FILE).write_text(requirements.text, encoding="utf-8")
 
 

@@ -394,3 +394,27 @@ def test_a_target_that_would_not_load_from_the_bundle_is_refused(tmp_path):
     (write(tmp_path, files) / "link.pem").symlink_to("ca.pem")
     with pytest.raises(DeployError, match=r"(?s)symbolic link.*link\.pem"):
         plan(tmp_path)
+
+
+ROWS = 'start = ["https://site.example/"]\n[pages.page]\neach.rows = true\nfields.a.column = "A"\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "requirements", "readers"),
+    [
+        (ROWS, "", {"parser"}),
+        ('start = ["https://site.example/"]\n[pages.page]\nauto = "article"\n', "", {"parser"}),
+        (f'start = ["https://site.example/"]\n{PAGES}', "scrapeline[documents]", {"parser"}),
+        (f'start = ["https://site.example/"]\n{PAGES}', "", set()),
+        (ROWS + 'render = "auto"', "", {"parser", "fetcher"}),
+    ],
+)
+def test_the_documents_extra_goes_only_where_documents_are_read(tmp_path, text, requirements, readers):
+    bundle = plan(write(tmp_path, {"targets/a.toml": text, "requirements.txt": requirements}))
+    for package in ("pypdfium2", "python-calamine", "trafilatura"):
+        assert holders(bundle, package) == readers
+    for name in readers:
+        part = bundle.functions[name].packages["pypdfium2"]
+        (library,) = (place for place in part.sizes if place.endswith(".so"))
+        assert (part.folder / library).read_bytes()[18:20] == ARM64_ELF_MACHINE
+        assert not bundle.functions[name].uncompiled

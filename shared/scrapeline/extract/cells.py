@@ -53,21 +53,32 @@ def cell_of(stored: Stored) -> Cell:
     return stored
 
 
-def number_cell(number: float, *, digits: int = 0, percent: bool = False) -> TypedCell:
-    """A spreadsheet's number. Its format may pad it to `digits` with zeros, or show it as a percentage."""
+def number_cell(number: float, *, mask: str = "", percent: bool = False) -> TypedCell:
+    """A spreadsheet's number. Its format may be a `mask` of zeros, or show it as a percentage."""
     # A spreadsheet shows 15 digits. What a float has beyond them is noise, as in 0.30000000000000004.
     is_exact = abs(number) < 2**53 and number == int(number)
     value = Decimal(int(number)) if is_exact else Decimal(f"{number:.15g}")
     if not value.is_finite():
         return error_cell(str(number))
     text = f"{value.scaleb(2) if percent else value:f}" if value else "0"
-    return TypedCell(text.zfill(digits) + "%" * percent, Decimal(text))
+    return TypedCell((_masked(text, mask) if mask else text) + "%" * percent, Decimal(text))
+
+
+def _masked(text: str, mask: str) -> str:
+    if not text.isdigit() or len(text) > mask.count("0"):
+        return text
+    digits = iter(text.zfill(mask.count("0")))
+    return "".join(next(digits) if place == "0" else place for place in mask)
 
 
 def error_cell(text: str) -> TypedCell:
     return TypedCell(
         text, fault=f'is a formula\'s error; to take it as no value, set map = {{ "{text}" = "" }}'
     )
+
+
+def link_in_cell(cell: etree._Element) -> str | None:
+    return next(map(str, cell.xpath(".//@href | .//@src")), None)
 
 
 class Row(NamedTuple):

@@ -5,10 +5,17 @@ from contextlib import suppress
 from scrapeline.extract import auto
 from scrapeline.extract.captures import Capture
 from scrapeline.extract.documents.document import Document
-from scrapeline.extract.documents.selection import PagePart, describe, select_parts
+from scrapeline.extract.documents.selection import PagePart, describe
 from scrapeline.extract.links import Follower, LinkSet, fingerprint, next_request
-from scrapeline.extract.records import ItemMaker, RawRecord, RecordReader
-from scrapeline.extract.results import BinaryBody, Extraction, Mismatch, ParserFault, RequestInfo
+from scrapeline.extract.records import ItemMaker, RawRecord, RecordReader, check_reads_a_pdf, split
+from scrapeline.extract.results import (
+    BinaryBody,
+    Extraction,
+    Mismatch,
+    ParserFault,
+    RequestInfo,
+    UnreadableFile,
+)
 from scrapeline.extract.urls import request_identity
 from scrapeline.targets import FILE, Target
 
@@ -29,7 +36,7 @@ class Extractor:
         document = Document(capture, request_info.context, html=self._target.html)
         links = LinkSet(self._target.ignore_params)
         records = [self._record.read(part) for part in self._parts(document, request_info)]
-        self._check_recognised(records)
+        self._check_recognised(records, document)
         if self._page.parser or self._page.model:
             records = self._through_python(capture, document, records, links)
         page_identity = request_identity(capture.url, self._target.ignore_params, request_info.payload)
@@ -37,7 +44,8 @@ class Extractor:
         for url in (url for item in items for url in item.files):
             links.add(url, url, FILE, "normal")
         for follower in self._followers:
-            with suppress(BinaryBody):  # A file has no links, and a crawl of all links is bound to meet some.
+            # A file has no links, and a crawl of all links is bound to meet some.
+            with suppress(*() if follower.reads_rows else (BinaryBody, UnreadableFile)):
                 follower.find(document, links)
         if (rule := self._page.paginate) and (items or not document.binary):
             # Where there is a list of records, a menu's or a banner's links say nothing of its end.
@@ -56,22 +64,31 @@ class Extractor:
     def _parts(self, document: Document, request_info: RequestInfo) -> list[PagePart]:
         if (kind := self._page.auto) and (why := auto.read(document, kind).mismatch):
             raise Mismatch(f"auto finds no {kind} on this page: {why}")
+        check_reads_a_pdf(self._page, document)
         each = self._page.each
         if each is None:
             return [PagePart(document)] if self._page.fields else []
-        parts = select_parts(each, PagePart(document))
+        parts = split(each, self._page.fields, document, may_be_absent=bool(request_info.page_before))
         if len(parts) > MOST_RECORDS:
             raise ParserFault(
                 f"each: {describe(each)} matches {len(parts):,} times, and a page may have "
                 f"{MOST_RECORDS:,} records. Narrow it, or ask the site for smaller pages."
             )
         if not (parts or each.allow_empty or request_info.page_before):
-            raise Mismatch(f"each: {describe(each)} matches nothing; set allow_empty if that is normal")
+            found = "finds the heading, and no row under it" if each.rows else "matches nothing"
+            raise self._mismatch(
+                document, f"each: {describe(each)} {found}; set allow_empty if that is normal"
+            )
         return parts
 
-    def _check_recognised(self, records: list[RawRecord]) -> None:
+    def _check_recognised(self, records: list[RawRecord], document: Document) -> None:
         if self._required and records and all(r.absent.issuperset(self._required) for r in records):
-            raise Mismatch(f"every required field is missing: {', '.join(self._required)}")
+            raise self._mismatch(document, f"every required field is missing: {', '.join(self._required)}")
+
+    def _mismatch(self, document: Document, why: str) -> Mismatch:
+        """A PDF that a page type meets among its pages says nothing about the site's design."""
+        is_stray = document.is_pdf and not self._page.reads_rows
+        return Mismatch(f"{BinaryBody.OPENING}a PDF, and in its text {why}" if is_stray else why)
 
     def _through_python(
         self, capture: Capture, document: Document, records: list[RawRecord], links: LinkSet

@@ -84,6 +84,15 @@ class BinaryBody(Mismatch):
         )
 
 
+class UnreadableFile(Mismatch):
+    """A document is scanned, encrypted, damaged or too large. That says nothing about the site's other pages."""
+
+    OPENING = "The file cannot be read: "
+
+    def __init__(self, why: str) -> None:
+        super().__init__(f"{self.OPENING}{why}")
+
+
 class ParserFault(ScrapelineError):
     """A parser gave something that cannot be used. The message names the fix, so it needs no traceback."""
 

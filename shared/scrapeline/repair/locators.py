@@ -1,13 +1,13 @@
 """A locator: the keys of a target file that say where a value is, without those that say what it must be."""
 
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from scrapeline.targets.fields import Selector
 
 S = TypeVar("S", bound=Selector)
 
-KEYS = ("css", "xpath", "json", "jsonld", "script", "after", "attr", "regex")
+KEYS = ("css", "xpath", "json", "jsonld", "column", "script", "after", "attr", "regex")
 _IN_MODELS = {key: "json_path" if key == "json" else key for key in KEYS}
 
 
@@ -17,6 +17,7 @@ class Locator:
     xpath: str | None = None
     json: str | None = None
     jsonld: str | None = None
+    column: str | int | None = None
     script: str | None = None
     after: str | None = None
     attr: str | None = None
@@ -29,7 +30,7 @@ class Locator:
         return cls(**{key: getattr(selector, name, None) for key, name in _IN_MODELS.items()})  # type: ignore[arg-type]
 
     @property
-    def written(self) -> dict[str, str]:
+    def written(self) -> dict[str, Any]:
         return {key: value for key in KEYS if (value := getattr(self, key))}
 
     def into(self, selector: S) -> S:

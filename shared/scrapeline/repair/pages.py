@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from scrapeline.repair.columns import repair_columns
 from scrapeline.repair.finder import finders_for
 from scrapeline.repair.findings import Case, RepairFinding
 from scrapeline.repair.links import repair_follow
@@ -14,7 +15,12 @@ def repair_page_type(target: Target, name: str, pages: Sequence[Case]) -> Iterat
     """A finding for each selector that is broken. Each case is a whole page, whose `known` lists its records."""
     page, path = target.pages[name], ("pages", name)
     for number, follow in enumerate(page.follow):
-        yield from repair_follow((*path, "follow", number), follow, target, pages)
+        if not (follow.each and follow.each.rows):
+            yield from repair_follow((*path, "follow", number), follow, target, pages)
+    if page.each and page.each.rows:
+        yield from repair_columns(path, page, target, pages)
+        return
+    pages = [case for case in pages if not case.part.document.is_pdf]
     if page.each:
         finding, records = Splitter(page.each, page.fields, target, pages).repair((*path, "each"))
         yield from [finding] if finding else []

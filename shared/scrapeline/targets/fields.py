@@ -100,6 +100,10 @@ class Selector(Model):
         in_data = self.json_path or self.jsonld or self.microdata or self.carried
         return self.css or self.xpath or in_data or self.response or self.auto or column
 
+    @property
+    def reads_markup(self) -> bool:
+        return bool(self.css or self.xpath or self.jsonld or self.microdata or self.script)
+
     def _may_select_nothing(self) -> bool:
         return False
 
@@ -241,6 +245,11 @@ class Field(Source):
     @property
     def has_files(self) -> bool:
         return self.type == "file" or any(field.has_files for field in self.fields.values())
+
+    @property
+    def uses_auto(self) -> bool:
+        own = any(source.auto for source in (self, *self.fallback))
+        return own or any(field.uses_auto for field in self.fields.values())
 
     @property
     def is_number_or_date(self) -> bool:

@@ -7,7 +7,7 @@ from pydantic import model_validator
 
 from scrapeline.targets.base import Many, Model, Priority, Text
 from scrapeline.targets.code import Reference
-from scrapeline.targets.fields import LANGUAGES, Each, Field, FieldName, Selector, Source
+from scrapeline.targets.fields import LANGUAGES, Each, Field, FieldName, Parts, Source, column_readers
 from scrapeline.targets.named_sources import AUTO_FIELDS, AutoKind
 from scrapeline.targets.render import BrowserSteps, PictureKind, RenderMode
 from scrapeline.targets.selectors import JmesPath, Regex
@@ -17,6 +17,15 @@ HtmlTree = Literal["libxml2", "browser"]
 _GIVE_A_VALUE = (*LANGUAGES, "fields", "default")
 
 
+def _check_rows(each: Parts | None, *, reads_columns: bool) -> None:
+    if reads_columns and not (each and each.rows):
+        raise ValueError("column reads a cell of a row; add each = { rows = true }")
+    if each and each.rows and not reads_columns:
+        raise ValueError(
+            'rows finds a table by its columns, and none is named; add one, such as column = "Name"'
+        )
+
+
 class Follow(Source):
     page: str
     """The page type that the link leads to."""
@@ -24,13 +33,18 @@ class Follow(Source):
     """`"high"` overtakes a backlog."""
     match: Regex | None = None
     """Keeps only links whose absolute URL, less its fragment, contains this regular expression."""
-    each: Selector | None = None
-    """A selector. The link and `context` are then relative to each match. Default: the whole page."""
+    each: Parts | None = None
+    """A selector, or `rows`. The link and `context` are then relative to each match. Default: the whole page."""
     context: dict[FieldName, Field] = pydantic.Field(default_factory=dict)
     """Fields of this page, to be [carried](#carried-values) to the linked one."""
 
     def _reads_text(self) -> bool:
         return False
+
+    @model_validator(mode="after")
+    def _check_columns_have_rows(self) -> Self:
+        _check_rows(self.each, reads_columns=bool(self.column) or any(column_readers(self.context)))
+        return self
 
 
 class Paginate(Model):
@@ -68,7 +82,8 @@ class PageType(BrowserSteps):
     """Reads a `"product"` or an `"article"` [with no selector](auto.md). `fields` add to its fields, or
     change one."""
     each: Each | None = None
-    """A [selector](#selectors) with one match for each record. Default: one record a page."""
+    """A [selector](#selectors) with one match for each record, or a table's [rows](documents.md).
+    Default: one record a page."""
     key: Many[str] = ()
     """The fields that identify a record. They compare as values, so 6.5 is 6.50. Default: the page's final
     URL; with `each` or `parser`, all the values."""
@@ -125,6 +140,7 @@ class PageType(BrowserSteps):
             raise ValueError("parser takes the place of fields and each; remove one or the other")
         if self.each and not self.fields:
             raise ValueError("each splits a page into records, but there are no fields; add some")
+        _check_rows(self.each, reads_columns=any(column_readers(self.fields)))
         if (self.model or self.review) and not (self.fields or self.parser):
             raise ValueError("model and review look at records, but there are none; add fields or parser")
         if self.max_age and self.refetch == self.refetch_files == "always":
@@ -143,6 +159,15 @@ class PageType(BrowserSteps):
     @property
     def is_keyed_by_values(self) -> bool:
         return not self.key and bool(self.each or self.parser)
+
+    @property
+    def reads_rows(self) -> bool:
+        return any(each and each.rows for each in (self.each, *(follow.each for follow in self.follow)))
+
+    @property
+    def uses_auto(self) -> bool:
+        carried = (field for follow in self.follow for field in follow.context.values())
+        return any(field.uses_auto for field in (*self.fields.values(), *carried))
 
     @property
     def has_files(self) -> bool:

@@ -40,7 +40,7 @@ FILES = {
 @pytest.mark.parametrize("kind", FILES)
 def test_a_file_is_a_mismatch_that_says_what_it_is(extract, kind):
     with pytest.raises(Mismatch, match=f"not a page but {kind}"):
-        extract(FILES[kind], 'fields.v.css = "body"')
+        extract(FILES[kind], 'fields.v.css = "h1"')
 
 
 @pytest.mark.parametrize(

@@ -56,3 +56,13 @@ def test_the_news_archive_gives_its_articles_in_local_time(crawl):
         "A new kiln for our pots": "2025-05-12T09:00:00+01:00",
         "Three ways with iced tea": "2025-07-01T09:00:00+01:00",
     }
+
+
+def test_the_workbook_gives_its_lots_without_its_title_total_and_note(crawl):
+    lots = crawl("auctions", by="lot")
+    assert {lot: record["price"] for lot, record in lots.items()} == {
+        "4101": 6.4,
+        "4102": 41.25,
+        "4103": None,
+    }
+    assert (lots["4103"]["sold"], lots["4103"]["weight"]) == ("2025-03-11", 640)

@@ -1,6 +1,7 @@
 """A capture, seen as text, as a tree or as JSON. Each view is built only if a selector asks for it."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -9,9 +10,11 @@ from scrapeline.extract.documents.browser_tree import parse_as_browser
 from scrapeline.extract.documents.json_ld import JsonLd
 from scrapeline.extract.documents.markup import Element, inert_elements, parse_html
 from scrapeline.extract.documents.microdata import Microdata
+from scrapeline.extract.documents.pdf_tree import pdf_tree
 from scrapeline.extract.documents.scripts import json_in_script, parse_json
 from scrapeline.extract.documents.xml_parsing import parse_xml
 from scrapeline.extract.documents.xml_tree import XmlTree
+from scrapeline.extract.pdf import PdfPage, read_pages
 from scrapeline.extract.results import BinaryBody, Mismatch
 from scrapeline.extract.urls import resolve
 from scrapeline.targets.pages import HtmlTree
@@ -26,14 +29,15 @@ class Document:
         self.url, self.context, self.html = capture.url, context, html
         self.capture, self.fetched_at = capture, capture.fetched_at
         self._content_type = capture.header("Content-Type") or ""
-        self._body = capture.body
+        self.body = capture.body
         self.binary = binary_kind(capture.body)
         """What the body is, such as "a PDF", if it is not text."""
+        self.is_pdf = self.binary == "a PDF"
         self._scripts: dict[tuple[Element, str | None], list[Any]] = {}
 
     @cached_property
     def _decoded(self) -> tuple[str, str]:
-        return decode(self._body, self._content_type)
+        return decode(self.body, self._content_type)
 
     @property
     def text(self) -> str:
@@ -67,6 +71,14 @@ class Document:
         if self.html == "browser":
             return parse_as_browser(text, xhtml="xml" in self._content_type.lower())
         return parse_html(text)
+
+    def pdf_pages(self, *, with_rules: bool = False) -> Iterator[PdfPage]:
+        return read_pages(self.body, with_rules=with_rules)
+
+    @cached_property
+    def pdf_root(self) -> Element:
+        """A PDF's text as a tree. It is apart from `root`, so that looking for links or blocks opens no PDF."""
+        return pdf_tree(self.pdf_pages())
 
     @cached_property
     def inert(self) -> frozenset[Element]:

@@ -14,6 +14,7 @@ from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.json_ld import StructuredData
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.documents.microdata import PropertyText
+from scrapeline.extract.documents.pdf_tree import is_for_a_pdf
 from scrapeline.extract.documents.text import collapse
 from scrapeline.extract.documents.xml_tree import XmlTree
 from scrapeline.extract.json_text import dumps
@@ -63,7 +64,9 @@ def select(selector: Selector, part: PagePart) -> list[Any]:
     if selector.auto:
         return []  # `extract.auto` is built on this folder, so a field's reader asks it.
     try:
-        if selector.css or selector.xpath or selector.jsonld or selector.microdata or selector.script:
+        if part.document.is_pdf and selector.reads_markup:
+            return _select_in_pdf(selector, part)
+        if selector.reads_markup:
             part.document.refuse_binary()
         if selector.css or selector.xpath:
             return _select_markup(selector, part)
@@ -144,6 +147,14 @@ def _attribute(element: Element, name: str) -> str | None:
     if ":" in name:
         return next(iter(_PREFIXED_ATTRIBUTE(element, name=name)), None)
     return next((value for key, value in element.items() if key.lower() == name.lower()), None)
+
+
+def _select_in_pdf(selector: Selector, part: PagePart) -> list[Any]:
+    if not is_for_a_pdf(selector):
+        return []
+    return _select_markup(
+        selector, part._replace(element=part.document.pdf_root) if part.element is None else part
+    )
 
 
 def _select_markup(selector: Selector, part: PagePart) -> list[Any]:

@@ -14,8 +14,9 @@ from scrapeline.extract.documents.text import readable_text
 from scrapeline.extract.explain.sources import Miss
 from scrapeline.extract.records import quote
 from scrapeline.extract.results import Mismatch
+from scrapeline.extract.tables import read_rows, wanted_by
 from scrapeline.targets.errors import nearest
-from scrapeline.targets.fields import Selector
+from scrapeline.targets.fields import Field, Parts, Selector
 
 _TBODY = {
     "css": re.compile(r"\s*>?\s*(?<![\w.#-])tbody\s*>?\s*"),
@@ -70,6 +71,14 @@ def page_hints(document: Document) -> Iterator[str]:
     is_bare = len(readable_text(document.root)) < _LEAST_TEXT_BESIDE_A_FRAME
     for frame in document.root.xpath("//iframe[@src][not(ancestor::noscript)]")[:1] if is_bare else ():
         yield f'A frame is a page of its own. If the content is in {frame.get("src")[:200]}, follow css = "iframe".'
+
+
+def about_rows(each: Parts, fields: Mapping[str, Field], document: Document) -> Iterator[str]:
+    """What of a file was taken for no record, so that its author can see whether that is right."""
+    left_out = read_rows(document, each, wanted_by(fields), may_be_absent=True).passed_over
+    yield from (f"each: {note}" for note in left_out[:_MOST_NAMES])
+    if len(left_out) > _MOST_NAMES:
+        yield f"each: {len(left_out) - _MOST_NAMES:,} more are passed over."
 
 
 def unanchored(selector: Selector) -> Iterator[str]:

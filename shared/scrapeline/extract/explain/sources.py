@@ -10,7 +10,7 @@ from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.documents.selection import PagePart, describe, select, select_parts, select_values
 from scrapeline.extract.documents.text import collapse, readable_text
 from scrapeline.extract.links import Follower, LinkSet
-from scrapeline.extract.records import RecordReader, element_reader, members, quote
+from scrapeline.extract.records import RecordReader, element_reader, members, quote, split
 from scrapeline.extract.results import RequestInfo
 from scrapeline.targets import Field, Follow, Target
 from scrapeline.targets.fields import Selector, Source
@@ -42,11 +42,21 @@ class Explanation(NamedTuple):
     """Where `selector` was applied, and for which field."""
 
     @property
+    def row(self) -> str:
+        """Where in its file a cell is, such as ` (sheet "2030", row 4)`. Empty for any other value."""
+        row = (
+            self.field_and_part[1].row
+            if self.field_and_part and self.selector and self.selector.column
+            else None
+        )
+        return f" ({row.place})" if row else ""
+
+    @property
     def source(self) -> str | None:
         """Such as `css "h1"`, `fallback jsonld "Product.name"` or `default`."""
         if self.selector is None:
             return self.origin
-        source = ("fallback " if self.origin == "fallback" else "") + describe(self.selector)
+        source = ("fallback " if self.origin == "fallback" else "") + describe(self.selector) + self.row
         if self.selector.auto and self.field_and_part:
             return f"{source}: {verdict_on(self.field_and_part[1].document, self.selector.auto).source}"
         return source
@@ -63,7 +73,8 @@ def explain_records(target: Target, capture: Capture, request_info: RequestInfo)
     whole = PagePart(Document(capture, request_info.context, html=target.html))
     explainer = RecordExplainer(page.fields, target)
     return [
-        list(explainer.explain(part)) for part in (select_parts(page.each, whole) if page.each else [whole])
+        list(explainer.explain(part))
+        for part in (split(page.each, page.fields, whole.document) if page.each else [whole])
     ]
 
 
@@ -85,6 +96,8 @@ def miss(source: Source, part: PagePart, read: Callable[[Element], str] = readab
         )
         others = f", only {', '.join(map(str, names))}" if names else ""
         return Miss(source, part, f'matches, but there is no attribute "{source.attr}"{others}', True)
+    if source.column and all(isinstance(value, str) and not collapse(value) for value in uncut):
+        return Miss(source, part, "is blank", True)
     first, with_hidden = (next(select_values(source, part, each), None) for each in (read, readable_text))
     if with_hidden and not first:
         why = f"finds {quote(with_hidden)} only in hidden text; select the hidden element itself"
@@ -105,7 +118,11 @@ def why_no_links(follow: Follow, target: Target, whole: PagePart) -> Miss | None
         if any(links.results()):
             why = f"finds links, but none has '{follow.match}' in its URL"
             return None if rule is follow else Miss(follow, whole, why, True)
-    parts = select_parts(follow.each, whole) if follow.each else [whole]
+    parts = (
+        split(follow.each, follow.context, whole.document, follow, may_be_absent=True)
+        if follow.each
+        else [whole]
+    )
     if follow.each and not parts:
         return Miss(follow.each, whole, "matches nothing")
     if not select(follow, parts[0]):

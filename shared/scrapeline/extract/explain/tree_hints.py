@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from scrapeline.extract.captures import Capture
 from scrapeline.extract.documents.document import Document
-from scrapeline.extract.documents.selection import PagePart, select, select_parts
+from scrapeline.extract.documents.selection import PagePart, select
 from scrapeline.extract.explain.sources import explain_records
 from scrapeline.extract.links import Follower, LinkSet
+from scrapeline.extract.records import split
 from scrapeline.extract.results import RequestInfo
 from scrapeline.targets import Target
 
@@ -46,7 +47,7 @@ def _found(target: Target, capture: Capture, request_info: RequestInfo) -> Count
         if source := getattr(page.paginate, key, None):
             found[f"paginate.{key}"] = bool(select(source, whole))
     if page.each:
-        found["each"] = len(select_parts(page.each, whole))
+        found["each"] = len(split(page.each, page.fields, whole.document, may_be_absent=True))
     for explanation in (
         explanation for record in explain_records(target, capture, request_info) for explanation in record
     ):

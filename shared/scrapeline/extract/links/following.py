@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from scrapeline.extract import json_text
+from scrapeline.extract.cells import TypedCell, link_in_cell
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.markup import Element
-from scrapeline.extract.documents.selection import PagePart, select_parts, select_values
-from scrapeline.extract.records import RecordReader
+from scrapeline.extract.documents.selection import PagePart, select_values
+from scrapeline.extract.records import RecordReader, split
 from scrapeline.extract.results import Link, ParserFault
 from scrapeline.extract.urls import host_of, request_identity
 from scrapeline.targets import MAX_URL_LENGTH, Follow, Payload, Priority, Target
@@ -94,10 +95,15 @@ class Follower:
     def __init__(self, follow: Follow, target: Target) -> None:
         self._follow, self._carried = follow, RecordReader(follow.context, target)
         self._wanted = compile_regex(follow.match) if follow.match else None
+        self.reads_rows = bool(follow.each and follow.each.rows)
 
     def find(self, document: Document, links: LinkSet) -> None:
         follow, page = self._follow, PagePart(document)
-        for part in select_parts(follow.each, page) if follow.each else [page]:
+        for part in (
+            split(follow.each, follow.context, document, follow, may_be_absent=True)
+            if follow.each
+            else [page]
+        ):
             hrefs = self._distinct_hrefs(part)
             context = self._context(part) if hrefs else ""
             for href in hrefs:
@@ -119,7 +125,11 @@ class Follower:
     def _distinct_hrefs(self, part: PagePart) -> dict[str, None]:
         """The hrefs, once each and without fragments, since resolving them is the costly part."""
         read = _href_or_text if part.document.is_xml else _href
-        values = select_values(self._follow, part, read, are_links=True)
+        values = select_values(
+            self._follow, part, link_in_cell if self._follow.column else read, are_links=True
+        )
+        if self._follow.column:
+            values = (value.link or value.text if isinstance(value, TypedCell) else value for value in values)
         # An API's `"next": ""` or `false` means that there is no next page.
         hrefs = {str(value): None for value in values if type(value) in (str, int) and value != ""}
         # The # stays, or a space before it would be trimmed as if it ended the URL.

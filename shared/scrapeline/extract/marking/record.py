@@ -7,7 +7,7 @@ from typing import Any
 from scrapeline.extract import json_text
 from scrapeline.extract.captures import Capture
 from scrapeline.extract.documents.document import Document
-from scrapeline.extract.documents.selection import PagePart, select_parts
+from scrapeline.extract.documents.selection import PagePart
 from scrapeline.extract.documents.text import readable_text
 from scrapeline.extract.explain import Explanation, RecordExplainer
 from scrapeline.extract.marking.marks import MarkWriter, Spot, Tone, TreeSpot, ValueMark, anchor_of
@@ -17,6 +17,7 @@ from scrapeline.extract.marking.spots import spots_of
 from scrapeline.extract.marking.style import whole_document
 from scrapeline.extract.marking.text_matches import TextFinder
 from scrapeline.extract.page import Extractor
+from scrapeline.extract.records import split
 from scrapeline.extract.results import Mismatch, RequestInfo
 from scrapeline.extract.sourcing import Basis, Marked, SourcedValue, StoredValue, flattened, is_file
 from scrapeline.targets import Target
@@ -34,14 +35,15 @@ def mark(
 ) -> Marked:
     """`is_own` tells the record's key from those of the page's other records."""
     document = Document(capture, asked.context, html=target.html)
-    if document.binary:
-        return Marked([SourcedValue(value) for value in values], {})
     is_json, part, explained = _is_json(document), None, {}
     if any(value.is_defined_alike for value in values):
         with suppress(Mismatch):
             if part := _own_part(target, capture, asked, document, values, is_own):
                 explainer = RecordExplainer(target.pages[asked.page].fields, target)
                 explained = {explanation.field: explanation for explanation in explainer.explain(part)}
+
+    if document.binary:  # There is no view to mark, but a cell's place can still be told.
+        return Marked([_source_of(target, value, explained.get(value.name))[0] for value in values], {})
 
     finder, sourced, marks = TextFinder(document, is_json=is_json), [], list[ValueMark]()
     unseen = set()
@@ -81,7 +83,7 @@ def _is_in_hidden_text(value: Any, spot: Spot) -> bool:
 
 def _is_json(document: Document) -> bool:
     with suppress(Mismatch):
-        return isinstance(document.json, dict | list)
+        return not document.binary and isinstance(document.json, dict | list)
     return False
 
 
@@ -106,7 +108,7 @@ def _own_part(
         )
 
     own = [index for index, item in enumerate(items) if is_own(item.key)]
-    return select_parts(page.each, PagePart(document))[max(reversed(own), key=likeness)] if own else None
+    return split(page.each, page.fields, document)[max(reversed(own), key=likeness)] if own else None
 
 
 def _source_of(
@@ -127,6 +129,8 @@ def _source_of(
     if source.carried:
         return found._replace(basis=Basis.CARRIED), []
     spec, part = explanation.field_and_part
+    if part.document.binary or (source.column and part.element is None):
+        return found, []
     return found, list(spots_of(target, spec, source, part))
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from scrapeline.extract.auto import auto_matches
-from scrapeline.extract.cells import TypedCell
+from scrapeline.extract.cells import TypedCell, link_in_cell
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.documents.selection import PagePart, describe, select_parts, select_values
@@ -128,8 +128,8 @@ def element_reader(spec: Field, source: Source, document: Document) -> Callable[
 def _read_element(spec: Field, source: Source, document: Document, element: Element) -> str:
     if spec.type in ("url", "file") and (link := element.get("href", element.get("src"))) is not None:
         return link
-    if spec.type in ("url", "file") and source.column and (links := element.xpath(".//@href | .//@src")):
-        return str(links[0])
+    if spec.type in ("url", "file") and source.column and (link := link_in_cell(element)):
+        return link
     read = partial(_element_text, spec, source, document)
     if len(element) and spec.is_number_or_date and element.find(".//sup") is not None:
         raised = read(_with_nested_digits_raised(element), raise_digits=True)

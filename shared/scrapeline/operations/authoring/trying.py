@@ -19,6 +19,7 @@ from scrapeline.extract.explain import (
     why_no_links,
 )
 from scrapeline.extract.results import Extraction, Item, Link, Mismatch
+from scrapeline.extract.tables import is_page
 from scrapeline.operations.authoring.fixture_files import SamplePage, link_view
 from scrapeline.operations.authoring.sample_parsing import parse_sample, why_unparsed, with_page_type
 from scrapeline.sandbox import Sandbox, Unparsed, lent_keyboard
@@ -148,11 +149,19 @@ def _record(page: PageType | None, item: Item | None, explained: list[Explanatio
 
 def _diagnose(tried: Tried, target: Target, page: PageType, explained: list[list[Explanation]]) -> None:
     whole = PagePart(Document(tried.sample.capture, tried.sample.asked.context, html=target.html))
-    if kind := whole.document.binary:
-        tried.hints = [] if tried.failure else [f"The response is {kind}, so it has no links."]
+    if page.each and page.each.rows:
+        tried.hints = [] if tried.failure else [*hints.about_rows(page.each, page.fields, whole.document)]
+        if not is_page(whole.document) or (
+            tried.failure and not page.each.path and "<table" in whole.document.text
+        ):
+            return
+    elif (kind := whole.document.binary) and not page.reads_rows:
+        tried.hints = (
+            [] if tried.failure or tried.records else [f"The response is {kind}, so it has no links."]
+        )
         return
     misses = [(name, name, miss) for name, miss in _never_found(explained)]
-    if page.each and not select_parts(page.each, whole):
+    if page.each and page.each.path and not select_parts(page.each, whole):
         misses.append(("each", "", Miss(page.each, whole, "matches nothing")))
     for index, follow in enumerate(page.follow):
         if miss := why_no_links(follow, target, whole):
@@ -165,7 +174,7 @@ def _diagnose(tried: Tried, target: Target, page: PageType, explained: list[list
     lacks_values = any(name and (miss.selector.css or miss.selector.xpath) for _, name, miss in misses)
     if tried.failure or lacks_values or not (tried.records or tried.links):
         found += hints.page_hints(whole.document)
-    tried.hints = list(dict.fromkeys(found))
+    tried.hints += dict.fromkeys(found)
 
 
 def _never_found(explained: list[list[Explanation]]) -> Iterator[tuple[str, Miss]]:

@@ -1,10 +1,12 @@
-"""The rest of the demo's site, which the examples crawl: a shop, an API, a members' area and a news archive."""
+"""The rest of the demo's site, which the examples crawl: a shop, an API, a members' area, news and a workbook."""
 
 import json
 import secrets
 from email.message import Message
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
+
+from scrapeline.operations.demo.auctions import XLSX, auction_workbook
 
 API_KEY, USER, PASSWORD = "demo-api-key", "demo", "demo-password"
 
@@ -43,7 +45,7 @@ class DemoRequest(NamedTuple):
 
 class DemoResponse(NamedTuple):
     status: int
-    content: str
+    content: str | bytes
     kind: str = "text/html"
     headers: tuple[tuple[str, str], ...] = ()
 
@@ -60,6 +62,10 @@ class Sections:
         url = urlsplit(request.target)
         query = dict(parse_qsl(url.query))
         match url.path.strip("/").split("/"):
+            case ["auctions"]:
+                return DemoResponse(200, '<h1>Auctions</h1>\n<a href="results.xlsx">Results</a>')
+            case ["auctions", "results.xlsx"]:
+                return DemoResponse(200, auction_workbook(), XLSX)
             case ["shop"]:
                 links = "".join(f'<a href="/shop/{kind}/">{kind.title()}</a>\n' for kind in _WARES)
                 return DemoResponse(200, f"<h1>Teaware</h1>\n<nav>\n{links}</nav>")

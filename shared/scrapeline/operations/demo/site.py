@@ -99,11 +99,11 @@ def serve(port: int = 0, *, redesigned: bool = False, showroom: Showroom | None 
             status, content, kind, headers = answer or DemoResponse(
                 *_answer(self.path, requests_seen[self.path], redesigned)
             )
-            if kind == "text/html" and not content.startswith("<!doctype"):
+            if isinstance(content, str) and kind == "text/html" and not content.startswith("<!doctype"):
                 content = f"<!doctype html><html><body>{content}</body></html>\n"
-            body = content.encode()
+            body = content.encode() if isinstance(content, str) else content
             self.send_response(status)
-            self.send_header("Content-Type", f"{kind}; charset=utf-8")
+            self.send_header("Content-Type", f"{kind}; charset=utf-8" if isinstance(content, str) else kind)
             self.send_header("Content-Length", str(len(body)))
             for header in headers:
                 self.send_header(*header)

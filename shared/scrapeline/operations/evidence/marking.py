@@ -104,7 +104,9 @@ class Marker:
         if capture is None:
             return unmarked
         if kind := binary_kind(capture.body):
-            return unmarked._replace(why_no_view=f"The answer is {kind}, and not a page.")
+            unmarked = unmarked._replace(why_no_view=f"The answer is {kind}, and not a page.")
+            if not any(value.is_defined_alike for value in values):
+                return unmarked
         try:
             task = MarkSources(self._workspace.target(name), asked, warc.encode(capture, {}), values, ids)
         except TargetError:

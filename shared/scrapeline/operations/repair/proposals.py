@@ -46,6 +46,10 @@ def diagnose(
             )
         elif page.parser:
             diagnosis.unchecked.append(f"pages.{name}.parser: Python is not repaired.")
+        elif not page.reads_rows and any(case.part.document.is_pdf for case in cases):
+            diagnosis.unchecked.append(f"pages.{name}: selectors for a PDF's text are not repaired.")
+        if cases and any(follow.each and follow.each.rows for follow in page.follow):
+            diagnosis.unchecked.append(f"pages.{name}.follow: links in a table's rows are not repaired.")
         if cases and page.follow and not any(case.before for case in cases):
             diagnosis.unchecked.append(
                 f"pages.{name}.follow: the captures that show its old links have expired."

@@ -6,7 +6,7 @@ Parsing twice gives the same writes, so a job is not claimed for it, unless it m
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 
-from scrapeline.extract.results import BinaryBody
+from scrapeline.extract.results import BinaryBody, UnreadableFile
 from scrapeline.jobs import lifecycle
 from scrapeline.jobs.ids import owned_by
 from scrapeline.jobs.job import Change, Job
@@ -139,7 +139,8 @@ class Parser:
         # A job with a generation was replayed. Those fail in a row because they failed before, whatever the site does.
         jobs = [job for job in jobs if not job.generation and job.failure is not Failure.PARSER_ERROR]
         # Nor does a row of links to files say anything about the site's design.
-        jobs = [job for job in jobs if not (job.detail or "").startswith(BinaryBody.OPENING)]
+        of_files = (BinaryBody.OPENING, UnreadableFile.OPENING)
+        jobs = [job for job in jobs if not (job.detail or "").startswith(of_files)]
         streaks = self._pipeline.states.get(
             target.name, max_age=self._pipeline.intervals.pause_check_seconds
         ).mismatches

@@ -1,0 +1,52 @@
+"""Goes through a PDF's pages, and follows a table from one to the next."""
+
+from collections.abc import Iterable, Iterator
+
+from scrapeline.extract.pdf import PdfPage, lines_of
+from scrapeline.extract.results import UnreadableFile
+from scrapeline.extract.tables.grid import Grid, filled
+from scrapeline.extract.tables.headings import Wanted, find_heading
+from scrapeline.extract.tables.pdf.aligned import AlignedTables
+from scrapeline.extract.tables.pdf.ruled import ruled_tables
+
+
+def pdf_grids(pages: Iterable[PdfPage], wanted: Wanted) -> Iterator[Grid]:
+    aligned, picture = AlignedTables(wanted), None
+    width, has_begun = 0, False
+    """`width` is the number of columns of the ruled table that the page before ended with."""
+    for page in pages:
+        if not page.words:
+            picture = picture or (page.number if page.is_a_picture and has_begun else None)
+            continue
+        name, lines = f"page {page.number}", lines_of(page.words)
+        grids, was_width, width = [Grid(name, rows) for rows in ruled_tables(page, lines)], width, 0
+        is_ruled = False
+        for index, grid in enumerate(grids):
+            grid.continues = len(grid.rows[0]) == was_width and not (is_ruled and wanted.labels)
+            if grid.continues or _has_records(grid, wanted):
+                is_ruled, width = True, len(grid.rows[0])
+            elif index + 1 < len(grids) and len(grid.rows[0]) == len(grids[index + 1].rows[0]):
+                # The heading may have a box of its own.
+                was_width = len(grid.rows[0]) if find_heading(grid.rows, wanted) else was_width
+        if is_ruled:
+            aligned.end()
+            # A box around a page's own heading or footer does not end the table.
+            found = [grid for grid in grids if len(grid.rows[0]) == width or find_heading(grid.rows, wanted)]
+        else:
+            found = aligned.read(page, lines)
+        if found and picture:
+            raise UnreadableFile(
+                f"its page {picture}, within the table, is a scan. Reading pictures takes OCR."
+            )
+        has_begun |= bool(found)
+        yield from found
+        if not found and wanted.labels:  # For a message that names the headings which the page does have.
+            yield from grids
+            yield Grid(name, [[phrase.text for phrase in line.phrases] for line in lines], is_a_table=False)
+
+
+def _has_records(grid: Grid, wanted: Wanted) -> bool:
+    heading = find_heading(grid.rows, wanted)
+    if wanted.labels and not heading:
+        return False
+    return any(len([*filled(row)]) > 1 for row in grid.rows[heading.end if heading else 0 :])

@@ -1,0 +1,161 @@
+"""Tells a row's further lines from rows of their own, where no ruling line does."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from statistics import median_high
+
+from scrapeline.extract.cells import Stored, TypedCell
+from scrapeline.extract.pdf import Phrase
+
+_WORDS = re.compile(r"[^\W\d]{4}")
+_DIGIT = re.compile(r"\d")
+_WRITTEN_DATE = re.compile(r"(?:\d{1,2}\S{0,2} )?[^\W\d]+,? (?:\d{1,2}\S{0,3} )?(?:19|20)\d\d")
+_GROUPED_BY_CHANCE = re.compile(r"\W*\d{1,3}(?:\n\d{3})+(?:[.,]\d+)?\W*")
+"""Joined by spaces, 120 and 450 would read as one number."""
+_LEADER = re.compile(r"(?: ?[.…]){4,}")
+_WIDEST_LEADING = 1.6
+"""Between the lines of one cell, as a share of their height."""
+
+
+@dataclass
+class TextLine:
+    cells: dict[int, Phrase]
+    """By column."""
+    middle: float
+    height: float
+
+    @cached_property
+    def texts(self) -> dict[int, str]:
+        return {column: _LEADER.sub("", phrase.text) for column, phrase in self.cells.items()}
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether a cell holds figures that stand far apart, as those of two columns would."""
+        return any(sum(is_figure(piece) for piece in text.split("\n")) > 1 for text in self.texts.values())
+
+
+def is_figure(text: str) -> bool:
+    """Whether it looks like a number, a date or a code."""
+    return bool(_DIGIT.search(text)) and (not _WORDS.search(text) or bool(_WRITTEN_DATE.fullmatch(text)))
+
+
+def figure_columns(lines: Sequence[TextLine]) -> set[int]:
+    lines = [line for line in lines if len(line.cells) > 1]
+    used = Counter(column for line in lines for column in line.cells)
+    figures = Counter(column for line in lines for column, text in line.texts.items() if is_figure(text))
+    return {column for column, count in figures.items() if count > 0.7 * used[column]}
+
+
+def unwrapped(texts: Sequence[str]) -> Stored:
+    """One cell of its lines. A line that ends in a hyphen goes on without a space."""
+    text = re.sub(r"(?<=\w-)\n", "", "\n".join(texts))
+    if _GROUPED_BY_CHANCE.fullmatch(text):
+        return TypedCell(text.replace("\n", " "), fault="is several figures in one cell")
+    return text.replace("\n", " ")
+
+
+def rows_of(lines: Sequence[TextLine], width: int, rules: Sequence[float] = ()) -> list[list[Stored]]:
+    """`rules` are the ys of any ruling lines. A wide gap gives an empty row, as it would in a sheet."""
+    groups = _Grouping(lines, rules).groups()
+    gaps = [below[0].middle - above[-1].middle for above, below in pairwise(groups)]
+    wide = 1.5 * sorted(gaps)[(len(gaps) - 1) // 2] if gaps else 0
+    rows: list[list[Stored]] = []
+    for group, gap in zip(groups, [0, *gaps], strict=False):
+        if gap > wide:
+            rows.append([""] * width)
+        rows.append(row_of(group, width))
+    return rows
+
+
+def row_of(lines: Sequence[TextLine], width: int) -> list[Stored]:
+    return [unwrapped([line.texts[n] for line in lines if n in line.cells]) for n in range(width)]
+
+
+class _Grouping:
+    """Each row has one main line, which holds its figures. Any other line joins the nearer of its neighbours."""
+
+    def __init__(self, lines: Sequence[TextLine], rules: Sequence[float]) -> None:
+        self._lines, figures = lines, figure_columns(lines)
+        self._has_no_figures = not figures
+        self._gaps = [
+            float("inf")
+            if any(above.middle < y < below.middle for y in rules)
+            else below.middle - above.middle
+            for above, below in pairwise(lines)
+        ]
+        self._rights = dict[int, float]()
+        for line in (line for line in lines if len(line.cells) > 1):
+            for column, phrase in line.cells.items():
+                self._rights[column] = max(self._rights.get(column, phrase.right), phrase.right)
+        self._fullest = max((len(line.cells) for line in lines), default=0)
+        self._is_main = [
+            not figures.isdisjoint(line.cells)
+            if figures
+            else len(line.cells) > self._fullest / 2 and min(self._rights, default=0) in line.cells
+            for line in lines
+        ]
+        # The gap above a full line is one between rows, unless that line is in the middle of its own.
+        between = [
+            gap
+            for index, gap in enumerate(self._gaps)
+            if len(lines[index + 1].cells) == self._fullest and (self._is_main[index] or not figures)
+        ]
+        self._row_gap = median_high(between) if between else max(self._gaps, default=0)
+
+    def groups(self) -> list[list[TextLine]]:
+        starts = list(range(len(self._lines)))
+        has_main, joined = list(self._is_main), set[int]()
+        for index in sorted(range(len(self._gaps)), key=self._closeness):
+            start, below = starts[index], index + 1
+            are_two_rows = has_main[start] and has_main[below] and not self._is_tucked_under(index)
+            if not are_two_rows and self._may_join(index):
+                joined.add(below)
+                has_main[start] |= has_main[below]
+                while below in joined:
+                    starts[below] = start
+                    below += 1
+        groups: list[list[TextLine]] = []
+        for index, line in enumerate(self._lines):
+            groups += [] if index in joined else [[]]
+            groups[-1].append(line)
+        return groups
+
+    def _is_tucked_under(self, index: int) -> bool:
+        """Whether the line below looks like a row, but is much closer than rows are, as a date's second line is."""
+        below = self._lines[index + 1]
+        is_partial = len(below.cells) < self._fullest or self._has_no_figures
+        return is_partial and self._gaps[index] < min(0.8 * self._row_gap, 1.3 * below.height)
+
+    def _closeness(self, index: int) -> tuple[float, bool, bool]:
+        """Between equal gaps, a line that begins in lower case goes on from the one above."""
+        gap = min(self._gaps[index] / self._lines[index].height, 100)
+        return round(gap * 8), not _begins_small(self._lines[index + 1]), self._is_main[index + 1]
+
+    def _may_join(self, index: int) -> bool:
+        above, below, gap = self._lines[index], self._lines[index + 1], self._gaps[index]
+        if gap > _WIDEST_LEADING * max(above.height, below.height):
+            return False
+        if gap < max(0.9 * self._row_gap, 0.8 * below.height) or _begins_small(below):
+            return True
+        if self._is_main[index + 1]:
+            return False
+        # Evenly spaced, it goes on from the line above only if its first word had no room there.
+        return min(self._rights, default=0) not in below.cells or all(
+            column in above.cells and self._is_full(column, above.cells[column], phrase)
+            for column, phrase in below.cells.items()
+        )
+
+    def _is_full(self, column: int, above: Phrase, below: Phrase) -> bool:
+        if below.left < above.left - 1:
+            return False  # A caption, set further out than the rows under it.
+        first = below.words[0]
+        end = above.right + first.height / 4 + first.right - first.left
+        return end > self._rights.get(column, above.right)
+
+
+def _begins_small(line: TextLine) -> bool:
+    return any(text[:1].islower() or text[:1] in "(&" for text in line.texts.values() if not is_figure(text))
