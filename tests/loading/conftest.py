@@ -11,7 +11,7 @@ from scrapeline.datasets.manifest import Manifest, Part
 from scrapeline.datasets.rows import Row
 from scrapeline.extract import json_text
 from scrapeline.jobs.ids import record_id
-from scrapeline.loading import Loader, LoadOrder, Source, open_database, read_url
+from scrapeline.loading import DatasetToLoad, Loader, LoadOrder, open_database, read_url
 from scrapeline.pipeline.batches import chunks
 from scrapeline.storage.revisions import RECORDS, Revisions
 from tests.support import databases
@@ -79,7 +79,7 @@ class Shelf:
 
     def __init__(self, blobs, warehouse):
         self.revisions, self._warehouse = Revisions(blobs, "plants"), warehouse
-        self.source = Source(None, {})
+        self.source = DatasetToLoad(None, {})
         self.order = LoadOrder(schema=None, table="plants", page="plant", owner="here", command="load plants")
 
     def publish(self, records, types=(("code", "int"), ("name", "text")), part_size=1000):
@@ -93,7 +93,7 @@ class Shelf:
             manifest.parts.append(part := Part(str(len(manifest.parts)), batch[-1][0], len(batch)))
             lines = [Row(values, {"id": id, "page": "plant"}).line for id, values in batch]
             self.revisions.write_lines(manifest.revision, RECORDS, part, lines)
-        self.source = Source(manifest, {name: ColumnType(kind) for name, kind in dict(types).items()})
+        self.source = DatasetToLoad(manifest, {name: ColumnType(kind) for name, kind in dict(types).items()})
 
     def steps(self, **options):
         """Yields the loader before each of its steps."""

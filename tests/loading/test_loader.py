@@ -9,7 +9,7 @@ from itertools import count
 import pytest
 import sqlalchemy as sa
 
-from scrapeline.loading import LoadError, Source, open_database, read_url
+from scrapeline.loading import DatasetToLoad, LoadError, open_database, read_url
 from scrapeline.loading.dialects import mysql, postgresql
 from tests.support.sockets import serving
 
@@ -37,7 +37,7 @@ def test_only_what_differs_is_written(shelf, warehouse, monkeypatch):
     assert warehouse.rows() == [(2, "Fern 2"), *rows(range(3, 9)), (9, "Edited"), *rows(range(10, 32))]
     assert shelf.load(from_scratch=True) == (30, 0)
     assert warehouse.rows()[7] == (9, "Plant 9")
-    shelf.source = Source(None, {})
+    shelf.source = DatasetToLoad(None, {})
     assert (shelf.load(), warehouse.rows()) == ((0, 30), [])
     assert warehouse.tables() == ["_scrapeline_loads", "plants"]
 

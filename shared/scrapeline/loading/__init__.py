@@ -4,20 +4,20 @@ A load compares a digest of each record with the one in its row, and so relies o
 differs is gathered in a stage table, a step at a time, and one transaction then applies it.
 """
 
-from scrapeline.loading.database import Database, open_database
+from scrapeline.loading.database import DatabaseConnection, open_database
 from scrapeline.loading.errors import BadUrl, LoadError
 from scrapeline.loading.inspection import TableReport, inspect_table
-from scrapeline.loading.loader import Loader, Source
+from scrapeline.loading.loader import DatasetToLoad, Loader
 from scrapeline.loading.ownership import LoadOrder
 from scrapeline.loading.urls import read_url
 
 __all__ = [
     "BadUrl",
-    "Database",
+    "DatabaseConnection",
+    "DatasetToLoad",
     "LoadError",
     "LoadOrder",
     "Loader",
-    "Source",
     "TableReport",
     "inspect_table",
     "open_database",

@@ -18,7 +18,7 @@ ANSWER_SECONDS = 45.0
 _LOOK_EVERY = 0.1
 
 
-class _Watchdog:
+class _AnswerTimer:
     """Cuts a connection that overruns. A server that has frozen keeps no time limit, and its kernel still answers."""
 
     def __init__(self, dialect: type[Dialect], stop: threading.Event) -> None:
@@ -45,9 +45,9 @@ class _Watchdog:
                     self._dialect.interrupt(driver)
 
 
-class Database:
-    def __init__(self, dialect: Dialect, watchdog: _Watchdog) -> None:
-        self.dialect, self.connection, self._watchdog = dialect, dialect.connection, watchdog
+class DatabaseConnection:
+    def __init__(self, dialect: Dialect, timer: _AnswerTimer) -> None:
+        self.dialect, self.connection, self._timer = dialect, dialect.connection, timer
 
     @contextmanager
     def transaction(self, lock: str, seconds: float) -> Iterator[None]:
@@ -58,17 +58,17 @@ class Database:
 
     def allow(self, seconds: float) -> None:
         """Starts the time limit anew."""
-        self._watchdog.allow(seconds)
+        self._timer.allow(seconds)
 
 
 @contextmanager
-def open_database(url: sa.URL, stop: threading.Event | None = None) -> Iterator[Database]:
+def open_database(url: sa.URL, stop: threading.Event | None = None) -> Iterator[DatabaseConnection]:
     """Any failure of the database, also in the caller's block, is raised as a `LoadError`. `stop` causes one."""
     dialect = DIALECTS[url.get_backend_name()]
-    watchdog, trouble = _Watchdog(dialect, stop or threading.Event()), "cannot be reached"
+    timer, trouble = _AnswerTimer(dialect, stop or threading.Event()), "cannot be reached"
     try:
         with ExitStack() as resources:
-            resources.callback(watchdog.close)
+            resources.callback(timer.close)
             # Errors would otherwise quote scraped values. Closing ends any transaction, so it needs no reset.
             engine = sa.create_engine(
                 **dialect.engine_arguments(url),
@@ -76,10 +76,10 @@ def open_database(url: sa.URL, stop: threading.Event | None = None) -> Iterator[
                 pool_reset_on_return=None,
                 hide_parameters=True,
             )
-            sa.event.listen(engine, "connect", watchdog.watch, insert=True)
+            sa.event.listen(engine, "connect", timer.watch, insert=True)
             connection = resources.enter_context(engine.connect())
             trouble = "failed"
-            yield Database(dialect(connection), watchdog)
+            yield DatabaseConnection(dialect(connection), timer)
     except ScrapelineError:
         raise
     except Exception as error:
@@ -88,7 +88,7 @@ def open_database(url: sa.URL, stop: threading.Event | None = None) -> Iterator[
             error, sa.exc.SQLAlchemyError | engine.dialect.loaded_dbapi.Error
         ):
             raise
-        cause = f"it gave no answer in {watchdog.seconds:g} s" if watchdog.has_cut else _cause_of(error)
+        cause = f"it gave no answer in {timer.seconds:g} s" if timer.has_cut else _cause_of(error)
         raise LoadError(
             f"{dialect.title} at {place_of(url)} {trouble}: {without_passwords(cause, url)}."
         ) from None

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from scrapeline.loading.database import ANSWER_SECONDS, Database
+from scrapeline.loading.database import ANSWER_SECONDS, DatabaseConnection
 from scrapeline.loading.ownership import LoadOrder, claimed
 from scrapeline.loading.tables import LoadedTable
 
@@ -13,7 +13,7 @@ class TableReport(NamedTuple):
     rows: int
 
 
-def inspect_table(database: Database, order: LoadOrder) -> TableReport:
+def inspect_table(database: DatabaseConnection, order: LoadOrder) -> TableReport:
     """Raises `LoadError` if a load would refuse the table."""
     database.allow(ANSWER_SECONDS)
     table = LoadedTable(database, order.schema, order.table)

@@ -12,7 +12,7 @@ from scrapeline.datasets.columns import Columns, Misfit
 from scrapeline.datasets.manifest import Manifest, Part
 from scrapeline.loading.cells import Cells
 from scrapeline.loading.columns import ColumnPlan, kinds_of, narrow
-from scrapeline.loading.database import ANSWER_SECONDS, Database
+from scrapeline.loading.database import ANSWER_SECONDS, DatabaseConnection
 from scrapeline.loading.errors import LoadError
 from scrapeline.loading.ownership import LoadOrder, claimed
 from scrapeline.loading.records import digested_lines, values_in
@@ -26,7 +26,7 @@ _MOST_BEGINNINGS = 10
 _PAST_EVERY_ID = "\uffff"
 
 
-class Source(NamedTuple):
+class DatasetToLoad(NamedTuple):
     manifest: Manifest | None
     """None where the dataset has been withdrawn."""
     columns: Columns
@@ -38,7 +38,11 @@ class _TableChanged(Exception):
 
 class Loader:
     def __init__(
-        self, database: Database, order: LoadOrder, revisions: Revisions, current: Callable[[], Source]
+        self,
+        database: DatabaseConnection,
+        order: LoadOrder,
+        revisions: Revisions,
+        current: Callable[[], DatasetToLoad],
     ) -> None:
         self._database, self._order, self._revisions, self._current = database, order, revisions, current
         self._table = LoadedTable(database, order.schema, order.table)
@@ -95,11 +99,11 @@ class Loader:
 class _Step:
     """In MySQL a change of tables commits. Each is so placed that a kill just before or after it does no harm."""
 
-    database: Database
+    database: DatabaseConnection
     table: LoadedTable
     order: LoadOrder
     revisions: Revisions
-    source: Source
+    source: DatasetToLoad
     state: LoadState
     existing: SqlTypes | None
 

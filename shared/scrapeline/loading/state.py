@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from scrapeline.datasets.columns import Kind
 from scrapeline.jobs import stored
-from scrapeline.loading.database import ANSWER_SECONDS, Database
+from scrapeline.loading.database import ANSWER_SECONDS, DatabaseConnection
 
 STATES_TABLE = "_scrapeline_loads"
 
@@ -62,7 +62,7 @@ def digest_of(*things: object) -> str:
 class StateRow:
     """One table's row in its schema's table of loads."""
 
-    def __init__(self, database: Database, schema: str, table: str) -> None:
+    def __init__(self, database: DatabaseConnection, schema: str, table: str) -> None:
         self._database, self._name, dialect = database, table, database.dialect
         # A name would be compared by the database's collation, and differently from a table's.
         self.key = digest_of(table)

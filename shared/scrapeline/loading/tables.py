@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.types import TypeEngine
 
 from scrapeline.datasets.columns import Kind
-from scrapeline.loading.database import Database
+from scrapeline.loading.database import DatabaseConnection
 from scrapeline.loading.dialects import Dialect
 from scrapeline.loading.errors import LoadError
 from scrapeline.loading.state import StateRow, digest_of
@@ -30,7 +30,7 @@ def check_name(dialect: Dialect, name: str, what: str, fix: str) -> None:
 
 
 class LoadedTable:
-    def __init__(self, database: Database, schema: str | None, name: str) -> None:
+    def __init__(self, database: DatabaseConnection, schema: str | None, name: str) -> None:
         self._connection, self._dialect = database.connection, database.dialect
         schema = schema or self._connection.dialect.default_schema_name
         if not schema:

@@ -18,7 +18,7 @@ from scrapeline.targets.units import HOUR
 if TYPE_CHECKING:
     from sqlalchemy import URL
 
-    from scrapeline.loading import Loader, LoadOrder, Source
+    from scrapeline.loading import DatasetToLoad, Loader, LoadOrder
 
 LOAD_REQUESTED = "load.requested"
 
@@ -131,13 +131,13 @@ class TableReceiver(Destination):
 
         notes.update(self.name, note_end)
 
-    def _source(self, pipeline: Pipeline, revisions: Revisions) -> "Source":
-        from scrapeline.loading import Source
+    def _source(self, pipeline: Pipeline, revisions: Revisions) -> "DatasetToLoad":
+        from scrapeline.loading import DatasetToLoad
 
         revision = pipeline.states.get(self.target.name).dataset
         manifest = revisions.manifest(revision) if revision else None
         columns = dataset_columns(pipeline.backend.documents, self.target, manifest)
-        return Source(manifest, columns.get(self.load.page_in(self.target.pages), {}))
+        return DatasetToLoad(manifest, columns.get(self.load.page_in(self.target.pages), {}))
 
     def _stands_for_all(self, pipeline: Pipeline, delivery: Delivery) -> bool:
         """The latest delivery does the work of the others, so an outage leaves one. False if that is another."""
