@@ -43,6 +43,10 @@ def require_notify() -> None:
     require_extra("notify", "apprise", "[[notify]]")
 
 
+def require_scrapy() -> None:
+    require_extra("scrapy", "scrapy", "A spider")
+
+
 def require_sql() -> None:
     if not all(map(find_spec, ("sqlalchemy", "psycopg", "pymysql"))):
         raise MissingExtra(f"[[load]] needs an extra. Install it with: {install_command('sql')}")

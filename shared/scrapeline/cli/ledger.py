@@ -72,6 +72,8 @@ def show_ledger(run: Run, ledger: Ledger) -> None:
     if ledger.dropped:
         links = count(sum(ledger.dropped.values()), "link")
         say(f"Dropped {links}: {listed(fold_rarest(ledger.dropped, _DROPPED_SHOWN))}")
+    if ledger.stats:
+        say(f"The spider's stats: {listed(ledger.stats)}")
     if run.partial and not run.trial:
         say("A partial run: records that it did not reach stay as they are")
     if run.publication and not run.is_open:

@@ -75,7 +75,7 @@ def run_parser(code: Code, page: Page, kind: str, target: Target, links: LinkSet
         if isinstance(output, Request):
             add_request(output, links, target, resolve=page.urljoin, page=kind)
         else:
-            records.append(_record(output, code, page.urljoin))
+            records.append(record_of(output, code, page.urljoin))
     return records
 
 
@@ -140,7 +140,7 @@ def validated(record: RawRecord, model: type[BaseModel], resolve: Resolve) -> Ra
         return record
 
 
-def _record(output: Any, code: Code, resolve: Resolve) -> RawRecord:
+def record_of(output: Any, code: Code, resolve: Resolve) -> RawRecord:
     if isinstance(output, tuple) and hasattr(output, "_asdict"):
         output = output._asdict()
     if not (isinstance(output, Mapping | BaseModel) or dataclasses.is_dataclass(output)):

@@ -1,9 +1,11 @@
 """The inputs and outputs of parsing a page. They cross a process boundary, so they are plain and small."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from scrapeline.errors import ScrapelineError
-from scrapeline.targets import Payload, Priority
+from scrapeline.targets import FILE, Payload, Priority
+from scrapeline.targets.handling import Handling
 from scrapeline.targets.outline import Parts, RequestOutline
 
 
@@ -15,6 +17,8 @@ class RequestInfo(NamedTuple):
     payload: Payload | None = None
     context: str = ""
     page_before: str = ""
+    job: str = ""
+    """Its job's id, if it has one."""
 
 
 class Link(NamedTuple):
@@ -35,6 +39,20 @@ class Link(NamedTuple):
     outline: RequestOutline | None = None
     """As a job's."""
     parts: Parts | None = None
+    handling: Handling | None = None
+    is_of_any_page: bool = False
+    """Its parser has given the identity, which holds across page types."""
+    is_sequel: bool = False
+    """It goes on with its page's own request, as a redirect does, so it is followed where links are not."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """What its job's id is made of."""
+        return "" if self.is_of_any_page else self.page, self.identity
+
+    @property
+    def is_part_of_page(self) -> bool:
+        return self.is_sequel or self.page == FILE
 
     def whole(self) -> tuple[Payload | None, str]:
         """Its payload and its context."""
@@ -67,6 +85,14 @@ class Extraction(NamedTuple):
     """How many distinct links were dropped, by reason."""
     cut_off: bool = False
     """The page is a truncated sitemap, so it may have listed more."""
+    fault: str = ""
+    """The parser failed after it had given these, which are kept."""
+    is_unhandled: bool = False
+    """The request had failed, and the parser has made nothing of that."""
+    notes: tuple[str, ...] = ()
+    """What the run must tell its user about the parser."""
+    stats: Mapping[str, int] = {}
+    """What the parser has counted."""
 
 
 class Mismatch(ScrapelineError):

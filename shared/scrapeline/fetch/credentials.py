@@ -115,7 +115,9 @@ class Credentials:
             return "application/x-www-form-urlencoded", urlencode(self._filled(payload.form)).encode()
         if payload.json is not None:
             return "application/json", fill(payload.json, lambda n: json.dumps(self._value(n))[1:-1]).encode()
-        return None, None if payload.method == "GET" else (payload.text or "").encode()
+        if payload.text:
+            return None, payload.text.encode("latin-1" if payload.is_binary else "utf-8")
+        return None, b"" if payload.method in ("POST", "PUT", "PATCH") else None
 
     def _filled(self, pairs: Pairs) -> Pairs:
         return tuple((name, fill(value, self._value)) for name, value in pairs)

@@ -8,6 +8,7 @@ from scrapeline.jobs.ids import is_submission
 from scrapeline.jobs.states import Failure, State
 from scrapeline.jobs.stored import StoredRow
 from scrapeline.targets import Payload, Priority
+from scrapeline.targets.handling import Handling
 from scrapeline.targets.outline import RequestOutline
 from scrapeline.targets.start import host_of
 
@@ -79,6 +80,7 @@ class Job(StoredRow, frozen=True, kw_only=True):
     """A JSON object that the parent page passes to this page's parser, or ""."""
     outline: RequestOutline | None = None
     """Of a large payload, which then has only its method, or of a large context, which is then empty."""
+    handling: Handling | None = None
     lastmod: float | None = None
     page_before: str = ""
     priority: Priority = "normal"
@@ -141,6 +143,9 @@ class Job(StoredRow, frozen=True, kw_only=True):
     """Links to pages that the dataset has, and that need no new fetch."""
     dropped: dict[str, int] = field(default_factory=dict)
     """Counts of the links that did not become jobs, by host or by reason."""
+    notes: tuple[str, ...] = ()
+    stats: dict[str, int] = field(default_factory=dict)
+    """These two are as its parser gave them: see `Extraction`."""
 
     @property
     def host(self) -> str:

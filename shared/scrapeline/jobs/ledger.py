@@ -18,6 +18,8 @@ INCOMPLETE = (PAGE_LIMIT, DEPTH_LIMIT, CUT_OFF, NOT_FOLLOWED)
 OTHER_HOSTS = "other hosts"
 DIRECT = "direct"
 MOST_DROPPED_HOSTS = 100
+_MOST_NOTES = 30
+_MOST_STATS = 100
 MOVES = "moves"
 _STATES = frozenset(State)
 
@@ -108,6 +110,8 @@ class Ledger:
     """By page type."""
     failed_starts: int = 0
     failed_start: str = ""
+    notes: list[str] = field(default_factory=list)
+    stats: dict[str, int] = field(default_factory=dict)
 
     @property
     def total(self) -> int:
@@ -133,6 +137,10 @@ class Ledger:
         if job.merged_rows:
             self.merged_rows[job.page] = self.merged_rows.get(job.page, 0) + job.merged_rows
         self._add_outcomes(job)
+        self.notes += [note for note in job.notes if note not in self.notes][: _MOST_NOTES - len(self.notes)]
+        for name, number in job.stats.items():
+            if name in self.stats or len(self.stats) < _MOST_STATS:
+                self.stats[name] = self.stats.get(name, 0) + number
         for name, links in job.dropped.items():
             self.dropped[name] = self.dropped.get(name, 0) + links
         if len(self.dropped) > 2 * MOST_DROPPED_HOSTS:

@@ -8,7 +8,7 @@ from scrapeline.jobs.counts import NOT_MODIFIED
 from scrapeline.jobs.ids import new_token
 from scrapeline.jobs.job import CaptureRef, Change, Detour, Job, StoredSoFar, Transition, Validators
 from scrapeline.jobs.message import LONGEST_DELAY
-from scrapeline.jobs.retry import Decision
+from scrapeline.jobs.retry import Decision, end_of
 from scrapeline.jobs.states import MOVES, PARSER_FAILURES, Failure, State
 from scrapeline.targets import RetryRule
 
@@ -168,24 +168,46 @@ class ParseResult(NamedTuple):
     known_links: int = 0
     dropped: Mapping[str, int] = {}
     merged_rows: int = 0
+    notes: tuple[str, ...] = ()
+    stats: Mapping[str, int] = {}
+    fault: str = ""
+    """Makes the job a dead letter, although its records and links stand."""
 
 
 def parsed(job: Job, now: float, result: ParseResult, *, version: str) -> Change:
     problems = result.problems
+    failure = Failure.PARSER_ERROR if result.fault else Failure.INVALID if problems else None
     return _move(
         job,
-        State.QUARANTINED if problems else State.DONE,
+        end_of(failure) if failure else State.DONE,
         now,
+        Failure.PARSER_ERROR.value if result.fault else "",
         parser_version=version,
         records=result.records,
         invalid_records=len(problems),
         rejected_records=result.rejected,
-        failure=Failure.INVALID if problems else None,
-        detail=shorten(problems[0]) if problems else "",
         merged_rows=result.merged_rows,
+        failure=failure,
+        detail=shorten(result.fault or (problems[0] if problems else "")),
         links_to=result.links_to,
         known_links=result.known_links,
         dropped=dict(result.dropped),
+        notes=result.notes,
+        stats=dict(result.stats),
+    )
+
+
+def left_unhandled(job: Job, now: float, result: ParseResult, *, has_response: bool) -> Change:
+    """Ends a job whose parser has made nothing of its failure, as it would have ended without being asked."""
+    assert job.failure
+    return _move(
+        job,
+        end_of(job.failure),
+        now,
+        job.failure.value,
+        capture=job.capture if has_response else None,
+        notes=result.notes,
+        stats=dict(result.stats),
     )
 
 

@@ -40,7 +40,11 @@ def decide(failure: Failure, attempts: int, rule: RetryRule, random: Random) -> 
         return Decision(State.RETRYING)
     if failure in RETRYABLE and attempts < rule.attempts:
         return Decision(State.RETRYING, backoff(attempts, rule, random))
-    return Decision(_ENDS_IN.get(failure, State.DEAD))
+    return Decision(end_of(failure))
+
+
+def end_of(failure: Failure) -> State:
+    return _ENDS_IN.get(failure, State.DEAD)
 
 
 def backoff(attempts: int, rule: RetryRule, random: Random) -> float:

@@ -40,7 +40,7 @@ MOVES: dict[State, frozenset[State]] = {
     State.RETRYING: _AFTER_WAITING,
     State.PARKED: frozenset({State.QUEUED, State.CANCELLED}),
     State.FETCHING: (OPEN - {State.FETCHING}) | {State.GONE, State.SKIPPED, State.DEAD, State.CANCELLED},
-    State.FETCHED: frozenset({State.DONE, State.QUARANTINED, State.DEAD, State.CANCELLED}),
+    State.FETCHED: PARSED | {State.GONE, State.SKIPPED, State.DEAD, State.CANCELLED},
     State.DONE: frozenset({State.FETCHED}),
     State.QUARANTINED: frozenset({State.FETCHED}),
     State.DEAD: frozenset({State.QUEUED, State.PARKED, State.FETCHED, State.CANCELLED}),
@@ -67,5 +67,7 @@ class Failure(StrEnum):
     INVALID = "invalid"
 
 
+UNANSWERED = frozenset({Failure.TIMEOUT, Failure.CONNECTION, Failure.ROBOTS, Failure.POLICY})
+"""Failures of a request that got no response."""
 PARSER_FAILURES = frozenset({Failure.PARSER_MISMATCH, Failure.PARSER_ERROR})
 """Failures that leave a good capture, so a replay parses it again and makes no request."""

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from scrapeline.errors import InputError
-from scrapeline.extras import MissingExtra, require_documents, require_notify, require_sql
+from scrapeline.extras import MissingExtra, require_documents, require_notify, require_scrapy, require_sql
 from scrapeline.fetch.redaction import warn_if_short
 from scrapeline.ports import MissingSecret, Secrets
 from scrapeline.renderer.settings import RendererSettings
@@ -26,6 +26,8 @@ def check_url_lists(project: Project, target: Target) -> None:
 def check_code(target: Target) -> None:
     if not target.code:
         return
+    if target.spider:
+        require_scrapy()
     with closing(Sandbox()) as sandbox:
         for reply in sandbox.run(LoadCode(target)):
             assert isinstance(reply, Unparsed)

@@ -16,7 +16,7 @@ from scrapeline.ports import Added
 from scrapeline.runs.run import Run
 from scrapeline.runs.target_state import TargetState
 from scrapeline.storage.request_parts import folder_of, store_parts
-from scrapeline.targets import FILE, SITEMAP, Priority, Target
+from scrapeline.targets import SITEMAP, Priority, Target
 from scrapeline.targets.units import HOUR
 
 WINDOW_SECONDS = 600.0
@@ -38,10 +38,10 @@ class Candidate(NamedTuple):
 
     @property
     def depth(self) -> int:
-        """A sitemap's entries and a page's files add no depth."""
+        """A sitemap's entries, a page's files and its sequel add no depth."""
         if self.parent is None:
             return 0
-        return self.parent.depth + (self.parent.page != SITEMAP and self.link.page != FILE)
+        return self.parent.depth + (self.parent.page != SITEMAP and not self.link.is_part_of_page)
 
 
 def standstill(target: Target, state: TargetState, run: Run, now: float) -> str | None:
@@ -163,6 +163,7 @@ class _JobMaker:
             payload=link.payload,
             context=link.context,
             outline=link.outline and link.outline._replace(folder=folder_of(self._target.name, self._run.id)),
+            handling=link.handling,
             lastmod=link.lastmod,
             page_before=link.page_before,
             priority=link.priority,

@@ -110,15 +110,13 @@ class KnownPages:
         """With `stop_at_known`, a page that holds nothing new does not lead on to the next."""
         page, links = self._target.pages.get(job.page), extraction.links
         if self._run.is_submission and not self._run.follow:
-            return [link for link in links if link.page == FILE]  # A file is part of its record.
+            return [link for link in links if link.is_part_of_page]
         if not (self._base and page and page.stop_at_known):
             return links
-        others = [link for link in links if link.page != job.page]
+        others = [link for link in links if link.page != job.page or link.is_sequel]
         scope = self._pipeline.scope(self._target)
         linked = [
-            job_id(job.run, link.page, link.identity)
-            for link in others
-            if link.page != FILE and scope.allows(link.host)
+            job_id(job.run, *link.key) for link in others if link.page != FILE and scope.allows(link.host)
         ]
         has_new_pages = any(
             not self._index.done(id) and request_of(id) not in self._forgotten for id in linked

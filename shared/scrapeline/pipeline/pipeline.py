@@ -58,8 +58,14 @@ class Pipeline:
         return other
 
     def target(self, name: str) -> Target | None:
-        """None once the target has been removed from the project."""
-        return self.project.find(name)
+        """None once the target has been removed from the project. It has the settings that it inherits."""
+        if not (target := self.project.find(name)) or not target.spider:
+            return target
+        if not (settings := self.states.get(name, max_age=self.intervals.pause_check_seconds).inherited):
+            return target
+        # The entry keeps the target alive, so that no other gets its id.
+        version = id(target), settings
+        return self.cache.get(f"inheriting {name}", version, lambda: (target.inheriting(settings), target))[0]
 
     def scope(self, target: Target) -> Scope:
         # By identity, since a target that is loaded anew may have a new URL list. The scope keeps it alive.

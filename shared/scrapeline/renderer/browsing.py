@@ -10,6 +10,7 @@ from scrapeline.fetch.client import PoliteClient
 from scrapeline.fetch.cookies import Cookies, Jar
 from scrapeline.fetch.errors import FetchFailure, Postponed
 from scrapeline.fetch.task import FetchTask
+from scrapeline.jobs.job import Job
 from scrapeline.jobs.states import Failure
 from scrapeline.renderer import client as renderer
 from scrapeline.renderer.errors import RendererAbsent, RendererBusy, RendererLost, RendererSetupError
@@ -17,7 +18,7 @@ from scrapeline.renderer.polite import NotHtml, PoliteNetwork
 from scrapeline.renderer.protocol import LONGEST_RENDER, Order, Rendering
 from scrapeline.renderer.settings import VARIABLES
 from scrapeline.targets import Target
-from scrapeline.targets.render import PictureKind
+from scrapeline.targets.render import BrowserSteps, PictureKind
 
 WAIT_FOR_A_BROWSER = 10.0
 _ASK_EVERY = 0.25
@@ -78,7 +79,7 @@ class Browsing:
         left = task.wait_limit.cutoff - self._client.clock.now() - _TIME_FOR_EVIDENCE
         return Order(
             url=job.url,
-            steps=target.pages[job.page].steps,
+            steps=self._steps(job),
             timeout=min(max(left, 1.0), LONGEST_RENDER),
             max_size=target.fetch.max_size,
             user_agent=self._client.headers_for(job, job.url)["User-Agent"],
@@ -86,6 +87,12 @@ class Browsing:
             screenshot="screenshot" in target.pages[job.page].keep,
             pdf="pdf" in target.pages[job.page].keep,
         )
+
+    def _steps(self, job: Job) -> BrowserSteps:
+        steps = self._target.pages[job.page].steps
+        if job.handling and not steps.wait_for:
+            return steps.model_copy(update={"wait_for": job.handling.wait_for})
+        return steps
 
     def _failure(
         self, task: FetchTask, rendering: Rendering, capture: Capture, network: PoliteNetwork
@@ -95,7 +102,7 @@ class Browsing:
         if block := block_in(capture, self._target.fetch.blocked, self._client.matches_rule):
             return FetchFailure(Failure.BLOCKED, f"{block} (drawn by a script).")
         # Unless `wait_for` shows that the page is whole, it may lack what the failed request was to bring.
-        if network.data_failure and (rendering.failure or not self._target.pages[task.job.page].wait_for):
+        if network.data_failure and (rendering.failure or not self._steps(task.job).wait_for):
             return network.data_failure
         if rendering.failure:
             problems = f" Meanwhile: {'; '.join(rendering.problems)}" if rendering.problems else ""

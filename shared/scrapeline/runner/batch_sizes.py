@@ -18,19 +18,24 @@ class BatchSizes:
     """Thread-safe."""
 
     def __init__(self, target: Target, clock: Clock) -> None:
-        self._concurrency, self._clock = target.fetch.concurrency, clock
-        self._largest = max(
-            min(math.ceil(target.fetch.rate or LARGEST_BATCH), LARGEST_BATCH), self._concurrency
-        )
-        self._smallest = min(self._largest, max(16, 4 * self._concurrency))
+        self._clock, self.batch = clock, 0
+        """About a second's work for a host: enough to share its writes, and little to keep an urgent job waiting."""
+        self.fit(target)
         # In a batch of several hosts, a page that has been fetched is held until the slowest host's is.
         self._batches_in_hand = 2 if target.has_several_hosts else 1
         self._in_hand: Counter[str] = Counter()
         self._finished: Counter[str] = Counter()
         self._counted_since = clock.now()
         self._lock = threading.Lock()
-        self.batch = self._smallest
-        """About a second's work for a host: enough to share its writes, and little to keep an urgent job waiting."""
+
+    def fit(self, target: Target) -> None:
+        """A spider's pace is known only once its run has begun."""
+        self.concurrency = target.fetch.concurrency
+        self._largest = max(
+            min(math.ceil(target.fetch.rate or LARGEST_BATCH), LARGEST_BATCH), self.concurrency
+        )
+        self._smallest = min(self._largest, max(16, 4 * self.concurrency))
+        self.batch = min(max(self.batch, self._smallest), self._largest)
 
     def add(self, messages: Iterable[Message]) -> None:
         with self._lock:
@@ -59,5 +64,5 @@ class BatchSizes:
 
     def is_full(self, most_threads: int) -> bool:
         with self._lock:
-            threads = sum(min(jobs, self._concurrency) for jobs in self._in_hand.values())
-        return threads > max(most_threads, self._concurrency)
+            threads = sum(min(jobs, self.concurrency) for jobs in self._in_hand.values())
+        return threads > max(most_threads, self.concurrency)

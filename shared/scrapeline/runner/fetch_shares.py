@@ -34,10 +34,12 @@ class FetchShares:
         """One batch, for the hosts that want work. One host's backlog does not hide the others' jobs."""
         target, sizes, taken = worker.target, worker.batch_sizes, list[Message]()
         assert target and sizes
+        if target.spider:
+            sizes.fit(worker.pipeline.target(target.name) or target)
         if not (worker in self._fetching or self._slots.admit(worker)) or sizes.is_full(self._threads_each):
             return taken
         # More targets than a host has slots would only wait in line, and each would poll the store.
-        most = max(target.fetch.concurrency, _TARGETS_ON_ONE_HOST)
+        most = max(sizes.concurrency, _TARGETS_ON_ONE_HOST)
         crowded, hosts_before = (
             [host for host, targets in self._targets_on.items() if targets >= most],
             sizes.hosts,

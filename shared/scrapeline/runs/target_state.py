@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from scrapeline.runs.events import Event, EventKind
 from scrapeline.runs.run import LateJobCheck, Run
+from scrapeline.targets.spider import InheritedSettings
 
 
 class Held(NamedTuple):
@@ -54,6 +55,8 @@ class TargetState:
     """Grows with every tombstone, which tells workers to read them again."""
     has_submissions: bool = False
     """Whether one has ever been swept. A submitter may not write this document."""
+    inherited: InheritedSettings | None = None
+    """Its spider's settings, as the latest run found them."""
 
     def announce(self, event: Event) -> None:
         self.events += 1

@@ -8,7 +8,6 @@ always the one that the target's parser version names. It has its own `ProcessSe
 import sys
 from collections.abc import Callable
 from importlib import machinery
-from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
@@ -33,7 +32,10 @@ class Namespaces:
         self._extractors = extractors
         self._set_aside: dict[int, _Namespace] = {}
         self._current: int | None = None
-        self._folder: Path | None = None
+        self._folders: tuple[str, ...] = ()
+        """Those that hold the project's modules."""
+        self._packages: frozenset[str] = frozenset()
+        self._root = ""
         self._sources: dict[str, bytes] = {}
         self._first_settings = ProcessSettings.now()
         sys.path_hooks.insert(0, self._finder)
@@ -49,7 +51,14 @@ class Namespaces:
             )
         if len(self._set_aside) > MOST_NAMESPACES:
             del self._set_aside[next(iter(self._set_aside))]
-        self._current, self._folder = number, next((code.folder for code in target.code), None)
+        spider = target.spider
+        self._current, self._root = number, str(spider.folder) if spider else ""
+        # Not all of a spider's project folder, which may hold the virtual environment.
+        self._packages = spider.packages if spider else frozenset()
+        self._folders = (
+            *{f"{code.folder}/" for code in target.code if code is not spider},
+            *(f"{self._root}/{package}/" for package in self._packages),
+        )
         self._sources = {file: source for code in target.code for file, source in code.sources}
         # A finder remembers another target's sources.
         for path in [path for path in sys.path_importer_cache if self._is_inside(path)]:
@@ -60,7 +69,7 @@ class Namespaces:
         wanted.settings.restore()
 
     def _unload(self) -> dict[str, ModuleType]:
-        if self._folder is None:
+        if not self._folders:
             return {}
         ours = [name for name, module in list(sys.modules.items()) if self._is_ours(name, module)]
         return {name: sys.modules.pop(name) for name in ours}
@@ -68,10 +77,12 @@ class Namespaces:
     def _is_ours(self, name: str, module: object) -> bool:
         # Not by `getattr`, which would wake a library's lazy module.
         own = object.__getattribute__(module, "__dict__") if issubclass(type(module), ModuleType) else {}
-        return name.partition(".")[0] == FOLDER or self._is_inside(str(own.get("__file__")))
+        return name.partition(".")[0] in (FOLDER, *self._packages) or self._is_inside(
+            str(own.get("__file__"))
+        )
 
     def _is_inside(self, path: str) -> bool:
-        return self._folder is not None and f"{path}/".startswith(f"{self._folder}/")
+        return f"{path}/".startswith(self._folders) or (path == self._root != "")
 
     def _finder(self, path: str) -> machinery.FileFinder:
         if not self._is_inside(path):

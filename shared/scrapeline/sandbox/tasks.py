@@ -16,13 +16,15 @@ from scrapeline.extract.sourcing import Marked, StoredValue
 from scrapeline.jobs.ids import OWNER_LENGTH, record_id
 from scrapeline.jobs.job import Job
 from scrapeline.sandbox.dataset_parts import DatasetRows, ReadPart
+from scrapeline.spiders import SpiderDescription
 from scrapeline.targets import SITEMAP, BlockRule, Start, Target
+from scrapeline.targets.spider import SpiderCode
 
 STARTS_AT_ONCE = 500
 _PACKAGE = str(Path(__file__).parents[1])
 
 extractors: dict[tuple[str, str], Callable[[Capture, RequestInfo], Extraction]] = {}
-"""By target and page type. `Namespaces` changes its content with the target."""
+"""By target and page type, which is "" for a spider's. `Namespaces` changes its content with the target."""
 
 
 class Parsed(NamedTuple):
@@ -62,7 +64,7 @@ class PartWanted(NamedTuple):
     number: int
 
 
-Reply = Parsed | Unparsed | Starts | Marked | Columns | bool
+Reply = Parsed | Unparsed | Starts | Marked | Columns | SpiderDescription | bool
 
 
 class ParsePages(NamedTuple):
@@ -83,12 +85,17 @@ class ParsePages(NamedTuple):
             yield outcome
 
     def _extractor(self, page: str) -> Callable[[Capture, RequestInfo], Extraction]:
-        if (key := (self.target.name, page)) in extractors:
+        is_callback = page in self.target.pages and self.target.pages[page].takes_any_response
+        if (key := (self.target.name, "" if is_callback else page)) in extractors:
             return extractors[key]
         if page == SITEMAP:
             from scrapeline.extract.links import SitemapExtractor
 
             return extractors.setdefault(key, SitemapExtractor(self.target).extract)
+        if is_callback:
+            from scrapeline.spiders.pages import SpiderExtractor
+
+            return extractors.setdefault(key, SpiderExtractor(self.target).extract)
         from scrapeline.extract.page import Extractor
 
         return extractors.setdefault(key, Extractor(self.target, page).extract)
@@ -103,6 +110,13 @@ class ComputeStarts(NamedTuple):
     skip: int
 
     def replies(self, read_part: ReadPart) -> Iterator[Reply]:
+        if not isinstance(self.start.python, SpiderCode):
+            return self._of_function(read_part)
+        from scrapeline.spiders.starts import start_links
+
+        return (Starts(*chunk) for chunk in start_links(self.target, self.args, self.skip, STARTS_AT_ONCE))
+
+    def _of_function(self, read_part: ReadPart) -> Iterator[Reply]:
         from scrapeline.extract import python
         from scrapeline.extract.api import Request, Run
         from scrapeline.extract.documents.scripts import parse_json
@@ -139,7 +153,12 @@ class LoadCode(NamedTuple):
         from scrapeline.extract import python
 
         for code in self.target.code:
-            python.load(code)
+            if isinstance(code, SpiderCode):
+                from scrapeline.spiders.loading import load_class
+
+                load_class(self.target)
+            else:
+                python.load(code)
         for page in self.target.pages.values():
             if page.model:
                 python.load_model(page.model)
@@ -159,6 +178,18 @@ class DescribeModel(NamedTuple):
         page = self.target.pages[self.page]
         assert page.model
         yield columns_of_model(python.load_model(page.model), page.fields)
+
+
+class DescribeSpider(NamedTuple):
+    """Makes the target's spider, and answers with what it is. It opens no pipeline, and calls no callback."""
+
+    target: Target
+    args: dict[str, str]
+
+    def replies(self) -> Iterator[Reply]:
+        from scrapeline.spiders.describing import describe
+
+        yield describe(self.target, self.args)
 
 
 class TryRule(NamedTuple):
@@ -192,7 +223,7 @@ class MarkSources(NamedTuple):
         yield mark(self.target, warc.decode(self.record), self.asked, self.values, is_own)
 
 
-Task = ParsePages | ComputeStarts | LoadCode | DescribeModel | TryRule | MarkSources
+Task = ParsePages | ComputeStarts | LoadCode | DescribeModel | DescribeSpider | TryRule | MarkSources
 
 
 def failure(error: BaseException) -> Unparsed:
@@ -213,4 +244,4 @@ def failure(error: BaseException) -> Unparsed:
 
 def asked_by(job: Job) -> RequestInfo:
     """Take the job from `WholeRequests`, or a large body or context is missing."""
-    return RequestInfo(job.page, job.url, job.payload, job.context, job.page_before)
+    return RequestInfo(job.page, job.url, job.payload, job.context, job.page_before, job.id)

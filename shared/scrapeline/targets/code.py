@@ -31,6 +31,8 @@ class Code:
 
 
 def _locate(written: object, info: ValidationInfo) -> Code:
+    if isinstance(written, Code):
+        return written
     match = re.fullmatch(r"([\w-]+(?:\.[\w-]+)*):(\w+)", written) if isinstance(written, str) else None
     if match is None:
         raise ValueError(f'must name a module of {FOLDER}/ and something in it, like "shops:parse"')

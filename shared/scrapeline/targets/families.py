@@ -14,7 +14,7 @@ FAMILY_KEYS = {
 
 # Any other table, such as a field, is replaced whole: a css merged with an xpath would mean nothing.
 _MERGED_TABLES = re.compile(
-    r"variables|limits|session|gate|about|retention|webhook|fetch(\.headers|\.params)?|retry(\.\w+)?|pages(\.[^.]+(\.fields)?)?"
+    r"variables|spider_args|spider_settings|limits|session|gate|about|retention|webhook|fetch(\.headers|\.params)?|retry(\.\w+)?|pages(\.[^.]+(\.fields)?)?"
 )
 _VARIABLE = re.compile(r"\$(\$?)\{([\w-]+)\}")
 

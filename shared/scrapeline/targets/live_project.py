@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from scrapeline.targets.prices import Prices, load_prices
 from scrapeline.targets.project import Project
+from scrapeline.targets.spider_source import CONFIG_FILE
 from scrapeline.targets.target import Target
 
 _COARSEST_TIMESTAMP = 2.0
@@ -76,6 +77,8 @@ class LiveProject(Project):
         yield from (self.root / f"targets/{start.dataset}.toml" for start in target.start if start.dataset)
         bundles = (target.fetch.ca_bundle, *(load.ca_bundle for load in target.load))
         yield from map(Path, filter(None, bundles))
+        if target.spider:
+            yield self.root / CONFIG_FILE
         for code in target.code:
             for file, _ in code.sources:
                 # Its folder changes when a module is added that it imports.

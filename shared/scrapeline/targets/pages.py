@@ -11,6 +11,7 @@ from scrapeline.targets.fields import LANGUAGES, Each, Field, FieldName, Parts, 
 from scrapeline.targets.named_sources import AUTO_FIELDS, AutoKind
 from scrapeline.targets.render import BrowserSteps, PictureKind, RenderMode
 from scrapeline.targets.selectors import JmesPath, Regex
+from scrapeline.targets.spider import SpiderCode
 from scrapeline.targets.units import Duration
 
 HtmlTree = Literal["libxml2", "browser"]
@@ -168,6 +169,11 @@ class PageType(BrowserSteps):
     def uses_auto(self) -> bool:
         carried = (field for follow in self.follow for field in follow.context.values())
         return any(field.uses_auto for field in (*self.fields.values(), *carried))
+
+    @property
+    def takes_any_response(self) -> bool:
+        """Whether its parser decides what a redirect means, and an error that is left after the retries."""
+        return isinstance(self.parser, SpiderCode)
 
     @property
     def has_files(self) -> bool:

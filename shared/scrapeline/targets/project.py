@@ -11,6 +11,7 @@ from scrapeline.targets.families import read_definition
 from scrapeline.targets.prices import Prices, load_prices
 from scrapeline.targets.problems import describe
 from scrapeline.targets.references import broken_references
+from scrapeline.targets.spider import with_spider
 from scrapeline.targets.target import Target
 
 
@@ -68,6 +69,10 @@ class Project:
             raise TargetError(f"{file}: rename the file: {error}") from None
 
         data, origin, files = read_definition(self.root, name)
+        try:
+            data = with_spider(self.root, data)
+        except ValueError as error:
+            raise TargetError(f"{origin}: {error}") from None
         problems = list(broken_references(data))
         if "name" in data:
             problems.append("name: a target is named by its file; remove the key")

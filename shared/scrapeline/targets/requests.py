@@ -35,6 +35,8 @@ class Payload:
     text: str | None = None
     form_format: FormFormat | None = None
     """Of a form that was read from a page. Any other is URL-encoded, in UTF-8."""
+    is_binary: bool = False
+    """Each character of `text` stands for one byte."""
 
     @property
     def body(self) -> str:

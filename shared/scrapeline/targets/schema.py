@@ -172,6 +172,8 @@ class _Builder:
                 return _either({"type": "string"}, _typed("integer", minimum=1))
             case "_locate":
                 return _text(r"[^\s:]+:[^\s:]+", "shops:parse")
+            case "_locate_spider":
+                return {"type": "string"}
             case "_upper":
                 return _choice([case(m) for case in (str, str.lower, str.title) for m in _methods()])
             case "_header_value":

@@ -24,6 +24,8 @@ class Scope:
         """Whether a host is the target's. Raises TargetError if that needs a URL list that cannot be read."""
         if self._target.hosts is not None:
             return host in self._target.hosts
+        if self._target.may_go_anywhere:
+            return True
         site = host.removeprefix("www.")
         return site in self._inline or site in self._listed or self._is_listed(site)
 

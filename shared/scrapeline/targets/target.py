@@ -25,6 +25,7 @@ from scrapeline.targets.requests import pairs_of
 from scrapeline.targets.retry import RetrySettings
 from scrapeline.targets.secrets import Secret, SecretName, secrets_in, variable_of
 from scrapeline.targets.session import SessionSettings
+from scrapeline.targets.spider import InheritedSettings, SpiderName
 from scrapeline.targets.start import Start, check_host, host_of
 from scrapeline.targets.stewardship import About, Retention
 from scrapeline.targets.units import MINUTE, Dollars, Duration, Size, at_most
@@ -98,6 +99,17 @@ class Target(Model):
     name: Name
     start: Annotated[Many[Start], _NOT_EMPTY]
     """Where a run begins: URLs of the first page type, or [tables](#start)."""
+    spider: SpiderName | None = None
+    """The name of a [Scrapy spider](scrapy.md), in the project whose `scrapy.cfg` lies beside `targets/`. It
+    stands for `start`, `hosts` and `pages`, with a page type for each callback. Any key that you write wins
+    over its settings."""
+    spider_args: dict[str, str] = pydantic.Field(default_factory=dict)
+    """The spider's arguments, as with `scrapy crawl -a`. A run's `--arg` wins over these."""
+    spider_settings: dict[str, Any] = pydantic.Field(default_factory=dict)
+    """Scrapy settings that replace the project's and the spider's, as with `scrapy crawl -s`."""
+    key: Many[str] = ()
+    """The fields that identify a spider's items, for each callback whose page type has no `key`. An item of a
+    kind that has none of them is left as it is. Default: all of an item's values, and the request that gave it."""
     schedule: Annotated[str, AfterValidator(_check_schedule)] | None = None
     """A five-field Unix cron line, such as `"0 3 * * 1-5"`. Default: on demand only."""
     timezone: Annotated[str, AfterValidator(check_timezone)] = "UTC"
@@ -154,8 +166,25 @@ class Target(Model):
         return data | {"start": [{"page": first_page} | table for table in tables]}
 
     @model_validator(mode="after")
+    def _check_keys_of_spider(self) -> Self:
+        if self.key and not self.spider:
+            raise ValueError("key: here it is for a spider's items; write it under [pages.NAME]")
+        for name in sorted(self.model_fields_set & {"spider_args", "spider_settings"}):
+            if not self.spider:
+                raise ValueError(f'{name}: there is no spider; add spider = "NAME", or remove it')
+        if self.may_go_anywhere and self.secret_names:
+            raise ValueError(
+                'hosts: is needed with secrets, or a spider could send them anywhere; add hosts = ["example.com"]'
+            )
+        return self
+
+    @model_validator(mode="after")
     def _check_hosts_are_known(self) -> Self:
-        if self.hosts is None and not any(start.written_url or start.file for start in self.start):
+        if (
+            self.hosts is None
+            and not self.spider
+            and not any(start.written_url or start.file for start in self.start)
+        ):
             raise ValueError('hosts: is needed when every start is computed; add hosts = ["example.com"]')
         return self
 
@@ -199,6 +228,27 @@ class Target(Model):
                     f'notify[{number}].when: no page type has a field "{name}"; {suggest(name, known)}'
                 )
         return self
+
+    @property
+    def may_go_anywhere(self) -> bool:
+        """Without `hosts`, a spider keeps to its `allowed_domains` by Scrapy's own rule, which has exceptions."""
+        return self.spider is not None and self.hosts is None
+
+    def inheriting(self, settings: InheritedSettings) -> "Target":
+        """This target, with its spider's settings for the keys that its file leaves out."""
+        keys = {"rate", "concurrency", "timeout", "max_size"} - self.fetch.model_fields_set
+        own = {name.lower() for name in self.fetch.headers} | (
+            {"user-agent"} if self.fetch.contact else set()
+        )
+        headers = {name: value for name, value in settings.headers.items() if name.lower() not in own}
+        fetch = {key: getattr(settings, key) for key in keys} | {"headers": headers | self.fetch.headers}
+        retry = {} if "attempts" in self.retry.model_fields_set else {"attempts": settings.attempts}
+        return self.model_copy(
+            update={
+                "fetch": self.fetch.model_copy(update=fetch),
+                "retry": self.retry.model_copy(update=retry),
+            }
+        )
 
     def has_page(self, page: str) -> bool:
         return page in self._parser_versions
@@ -246,7 +296,8 @@ class Target(Model):
     @cached_property
     def code(self) -> list[Code]:
         of_pages = (code for page in self.pages.values() for code in (page.parser, page.model))
-        return [code for code in (*(start.python for start in self.start), *of_pages) if code]
+        every = (self.spider, *(start.python for start in self.start), *of_pages)
+        return list(dict.fromkeys(code for code in every if code))
 
     @cached_property
     def written_urls(self) -> list[str]:
@@ -256,7 +307,7 @@ class Target(Model):
     @cached_property
     def has_several_hosts(self) -> bool:
         """Whether the target may crawl more than one site. A URL list is assumed to."""
-        if self.hosts is None and any(start.file for start in self.start):
+        if self.hosts is None and (self.spider or any(start.file for start in self.start)):
             return True
         return len({host.removeprefix("www.") for host in self.hosts or map(host_of, self.written_urls)}) > 1
 
@@ -268,7 +319,8 @@ class Target(Model):
 
     @property
     def renders(self) -> bool:
-        return any(page.render != "never" for page in self.pages.values())
+        by_request = self.spider is not None and self.spider.mentions_playwright
+        return by_request or any(page.render != "never" for page in self.pages.values())
 
     @cached_property
     def secret_names(self) -> frozenset[str]:

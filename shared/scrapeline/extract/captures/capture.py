@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from scrapeline.targets.render import PictureKind
 
+NO_RESPONSE = 0
+"""The status of a capture that stands for a request which got no answer. Its body is "CLASS: DETAIL"."""
+
 
 class Picture(NamedTuple):
     """A screenshot or a PDF that a page type's `keep` asks for."""

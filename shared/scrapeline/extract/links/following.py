@@ -37,7 +37,7 @@ class LinkSet:
         self._outliner = Outliner()
 
     def add(self, written: object, url: str | None, page: str, priority: Priority, **more: Any) -> None:
-        """`url` is what `written` resolves to, and `more` holds further fields of `Link`."""
+        """`url` is what `written` resolves to, and `more` holds further fields of `Link`, perhaps its identity."""
         if len(self._links) + len(self._unusable) >= MOST_LINKS:
             raise TooManyLinks(
                 f"The page has over {MOST_LINKS:,} links. Narrow `follow`, or give it `match`."
@@ -53,7 +53,9 @@ class LinkSet:
         payload, context = more.get("payload"), more.get("context", "")
         if is_outlined := bool(payload or context) and is_large(payload, context):
             _check_size(url, payload, context)
-        identity = request_identity(url, self._ignore_params, payload)
+        if identity := more.pop("identity", ""):
+            more["is_of_any_page"] = True
+        identity = identity or request_identity(url, self._ignore_params, payload)
         if (first := self._links.get((page, identity))) is None:
             link = Link(url, identity, host, page, priority, **more)
             first = self._links[page, identity] = self._outlined(link) if is_outlined else link

@@ -103,6 +103,12 @@ def cookie_header(pairs: Iterable[tuple[str, str]]) -> str:
     return "; ".join(f"{name}={value}" if name else value for name, value in pairs)
 
 
+def joined_cookies(own: str, from_jar: str) -> str:
+    """One Cookie header. A request's own cookie replaces the jar's of that name."""
+    names = {pair.partition("=")[0].strip() for pair in own.split(";")}
+    return "; ".join([own, *(pair for pair in from_jar.split("; ") if pair.partition("=")[0] not in names)])
+
+
 def _key(cookie: Cookie) -> _Key:
     return cookie.name, cookie.domain, cookie.path
 

@@ -28,6 +28,7 @@ class Chain:
         self.form_source: FormSource | None = None
         self.purpose = Purpose.PAGE
         self.is_login = False
+        self.ends_at_redirect = False
         self._requests: Counter[tuple[str, str | None]] = Counter()
 
     def follow(self, redirect: Capture) -> None:

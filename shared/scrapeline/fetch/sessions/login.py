@@ -45,9 +45,11 @@ class _SessionCookies:
             task.job.url,
         )
         self.generation = 0
+        # Another worker may have fetched the page that linked here, and kept its cookies.
+        self._found_at = task.job.transitions[0].at if task.job.transitions else 0.0
 
     def headers_for(self, url: str) -> dict[str, str]:
-        self.generation, shared = self._fetcher.session.current(self._epoch)
+        self.generation, shared = self._fetcher.session.current(self._epoch, self._found_at)
         headers = (self._own or shared).headers_for(url) if self._fetcher.scope.allows(host_of(url)) else {}
         if self._first_url.startswith("https:") and url.startswith("http:"):
             headers.pop("Authorization", None)

@@ -54,11 +54,15 @@ class SharedSession:
         self._known, self._jar, self._read_at = StoredSession(), Jar(), 0.0
         self.redactor = Redactor([])
 
-    def current(self, epoch: float) -> tuple[int, Jar]:
-        """The generation, which is 0 before the first login, and the jar, which the caller must not change."""
+    def current(self, epoch: float, since: float = 0.0) -> tuple[int, Jar]:
+        """The generation, which is 0 before the first login, and the jar, which the caller must not change.
+
+        It has all that any worker had kept by `since`.
+        """
         with self._lock:
             if (
                 self._known.occasion < epoch
+                or self._read_at < min(since, self._pacer.clock.now())
                 or self._pacer.clock.now() > self._read_at + self._pacer.cadence.refresh
             ):
                 self._change(epoch, lambda stored: None)

@@ -16,7 +16,9 @@ from scrapeline.renderer.browsing import Browsing
 from scrapeline.renderer.child import ChildRenderer
 from scrapeline.renderer.settings import RendererSettings
 from scrapeline.stages.fetch import Fetcher, mode_of
+from scrapeline.stages.schedule import settings_of
 from scrapeline.targets import Target
+from scrapeline.targets.handling import Handling
 
 _LONGEST_WAIT = 120.0
 
@@ -27,7 +29,9 @@ def fetch_once(workspace: Workspace, target: Target, asked: RequestInfo) -> Capt
     `asked.page` is empty if the type is not yet known.
     """
     with workspace.as_worker() as pipeline:
-        return _fetch(pipeline, target, asked)
+        return _fetch(
+            pipeline, target.inheriting(settings_of(pipeline, target, {})) if target.spider else target, asked
+        )
 
 
 def _fetch(pipeline: Pipeline, target: Target, asked: RequestInfo) -> Capture:
@@ -50,7 +54,7 @@ def _fetch(pipeline: Pipeline, target: Target, asked: RequestInfo) -> Capture:
             )
 
         try:
-            if (mode := mode_of(target, job.page)) != "always":
+            if (mode := mode_of(target, job)) != "always":
                 capture = fetch(job)
                 if mode == "never" or not fetcher.needs.falls_short(target, job, capture):
                     return capture
@@ -74,6 +78,7 @@ def _unstored_job(target: Target, asked: RequestInfo, now: float) -> Job:
         url=asked.url,
         payload=asked.payload,
         context=asked.context,
+        handling=Handling(follows_redirects=True),
         scheduled_at=now,
         trace_id="",
         parser_version="",

@@ -14,7 +14,9 @@ def parse_sample(
 ) -> Extraction | Unparsed:
     check_article_reader(target)
     (outcome,) = sandbox.parse(target, [(sample.asked, warc.encode(sample.capture, {}))], debug=debug)
-    return outcome.extraction if isinstance(outcome, Parsed) else outcome
+    if not isinstance(outcome, Parsed):
+        return outcome
+    return Unparsed(outcome.extraction.fault) if outcome.extraction.fault else outcome.extraction
 
 
 def with_page_type(sandbox: Sandbox, target: Target, sample: SamplePage) -> SamplePage:

@@ -92,6 +92,7 @@ def try_sample(target: Target, scope: Scope, sample: SamplePage, *, debug: bool 
             return tried
         outcome = Extraction([], [], {})
     _sort_links(tried, outcome, scope)
+    notes = outcome.notes
     explained: list[list[Explanation]] = []
     with suppress(Mismatch):  # The failure already says so.
         if page and (outcome.items or tried.failure):
@@ -103,6 +104,7 @@ def try_sample(target: Target, scope: Scope, sample: SamplePage, *, debug: bool 
         if page:
             _diagnose(tried, target, page, explained)
             tried.hints += _merged(page, outcome.items)
+    tried.hints += notes
     return tried
 
 

@@ -50,7 +50,7 @@ def outcome_of(workspace: Workspace, name: str, run_id: str | None = None) -> Ou
         max(collisions, 0),
         has_undelivered,
         notes,
-        tuple(_warnings(workspace, run)) if run else (),
+        (*_warnings(workspace, run), *ledger.notes) if run else (),
         failed_loads,
     )
 

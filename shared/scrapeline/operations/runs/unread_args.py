@@ -9,7 +9,7 @@ from scrapeline.targets.errors import nearest
 
 def unread_args(target: Target, args: Iterable[str]) -> list[str]:
     """A warning for each."""
-    if not (names := list(args)):
+    if target.spider or not (names := list(args)):  # Each becomes an attribute of a spider.
         return []
     functions = [start.python for start in target.start if start.python]
     if not functions:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from scrapeline.extract.captures import Capture, warc
+from scrapeline.extract.captures.capture import NO_RESPONSE
 from scrapeline.extract.urls import hostname_of
 from scrapeline.fetch.client import PoliteClient
 from scrapeline.fetch.conditional import validators_of
@@ -18,7 +19,7 @@ from scrapeline.jobs import lifecycle
 from scrapeline.jobs.ids import new_token, owned_by
 from scrapeline.jobs.job import CaptureRef, Change, Job, captures_prefix
 from scrapeline.jobs.retry import Decision, decide
-from scrapeline.jobs.states import Failure, State
+from scrapeline.jobs.states import UNANSWERED, Failure, State
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.frontier import standstill
 from scrapeline.pipeline.pipeline import Pipeline
@@ -30,6 +31,7 @@ from scrapeline.stages.fetch.render_needs import NeedsBrowser
 from scrapeline.stages.fetch.results import FetchResult, FetchResults
 from scrapeline.storage.request_parts import RequestLost, WholeRequests
 from scrapeline.targets import Target
+from scrapeline.targets.handling import USUAL
 
 LONGEST_BATCH = 300.0
 TIME_TO_STORE = 15.0
@@ -151,7 +153,8 @@ class FetchBatch:
         try:
             capture = self._get_page(self._with_whole_request(task))
         except FetchFailure as failed:
-            seen, failed.capture = failed.capture, None
+            seen, failed.capture = failed.capture or _in_place_of_response(job, failed, clock.now()), None
+            failed.status = seen.status if seen else None
             if seen is None:
                 return FetchResult(job, clock.now(), failed)
             record, screenshot = self._encode(job, seen), warc.encode_screenshot(seen)
@@ -266,15 +269,20 @@ class FetchBatch:
         screenshot: CaptureRef | None,
     ) -> Change:
         rule = self._target.retry.rule(failed.failure)
+        rule = rule._replace(attempts=(job.handling or USUAL).attempts or rule.attempts)
         # A probe tests whether the host is back, so it must not use up the attempts of a job that has already failed.
         spare_probe = failed.was_probe and failed.host_down and job.attempts > 0
-        never_requested = failed.failure in (Failure.ROBOTS, Failure.POLICY) and capture is None
+        never_requested = failed.failure in (Failure.ROBOTS, Failure.POLICY) and not failed.status
         attempts = job.attempts + (not (spare_probe or never_requested or failed.failure is Failure.PROXY))
         decision = decide(failed.failure, attempts, rule, self._pipeline.random)
         if spare_probe or (decision.state is State.RETRYING and failed.host_down):
             decision = Decision(State.PARKED, max(decision.delay, failed.not_before - now))
         elif decision.state is State.RETRYING:
             decision = Decision(State.RETRYING, max(decision.delay, failed.not_before - now))
+        elif self._goes_to_parser(job, failed):
+            decision = Decision(State.FETCHED)
+        if failed.status == NO_RESPONSE and decision.state is not State.FETCHED:
+            capture = None
         return lifecycle.fetch_failed(
             job,
             now,
@@ -286,3 +294,17 @@ class FetchBatch:
             capture=capture,
             screenshot=screenshot,
         )
+
+    def _goes_to_parser(self, job: Job, failed: FetchFailure) -> bool:
+        """A block page or a cut body that came with a 200 does not, since it would pass for the page."""
+        page = self._target.pages.get(job.page)
+        if failed.status is None or not (page and page.takes_any_response):
+            return False
+        return failed.status == NO_RESPONSE or (failed.status >= 300 and failed.failure not in UNANSWERED)
+
+
+def _in_place_of_response(job: Job, failed: FetchFailure, now: float) -> Capture | None:
+    """What an errback is given, so that its records have evidence too."""
+    if job.handling and job.handling.has_errback and failed.failure in UNANSWERED:
+        return Capture(job.url, NO_RESPONSE, (), f"{failed.failure}: {failed.detail}".encode(), now)
+    return None

@@ -140,7 +140,9 @@ class Fetcher:
         """
         with self._clients_lock:
             client, made_for = self._clients.get((target.name, for_submissions), (None, None))
-            if client is None or (made_for != epoch and not len(client.host_queues)):
+            if client is None or (
+                (made_for != epoch or client.settings != target.fetch) and not len(client.host_queues)
+            ):
                 if client:
                     client.close()
                 client = self.new_client(target, for_submissions=for_submissions)

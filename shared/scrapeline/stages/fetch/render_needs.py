@@ -22,8 +22,10 @@ class NeedsBrowser(ScrapelineError):
     """The page of an `auto` type is of no use as it was sent."""
 
 
-def mode_of(target: Target, page: str) -> RenderMode:
-    return target.pages[page].render if page in target.pages else "never"
+def mode_of(target: Target, job: Job) -> RenderMode:
+    if job.handling and job.handling.renders and target.renders:
+        return "always"
+    return target.pages[job.page].render if job.page in target.pages else "never"
 
 
 class RenderNeeds:
@@ -37,17 +39,16 @@ class RenderNeeds:
 
     def misplaced(self, target: Target, run: Run, jobs: list[Job], *, has_browser: bool) -> list[Job]:
         """The jobs on the wrong queue: they need a browser and have none, or have one and no longer need it."""
-        modes = {job.page: mode_of(target, job.page) for job in jobs}
+        modes = {job.id: mode_of(target, job) for job in jobs}
         if has_browser:
-            return [job for job in jobs if modes[job.page] == "never"]
+            return [job for job in jobs if modes[job.id] == "never"]
         streaks = self._memories.get(target.name).streaks if "auto" in modes.values() else {}
         since = max(run.opened_at, self._clock.now() - TRY_PLAIN_EVERY)
         known = {page for page, s in streaks.items() if s.pages >= FAILURES_TO_REMEMBER and s.last_at > since}
         return [
             job
             for job in jobs
-            if modes[job.page] == "always"
-            or (modes[job.page] == "auto" and (job.browser or job.page in known))
+            if modes[job.id] == "always" or (modes[job.id] == "auto" and (job.browser or job.page in known))
         ]
 
     def judge_plain(self, target: Target, job: Job, capture: Capture) -> None:

@@ -20,7 +20,7 @@ def fetch_or_render(
     target: Target, client: PoliteClient, needs: RenderNeeds, renderer: FindRenderer | None, task: FetchTask
 ) -> Capture:
     """Raises what `PoliteClient.fetch` does, or `NeedsBrowser`."""
-    job, mode = task.job, mode_of(target, task.job.page)
+    job, mode = task.job, mode_of(target, task.job)
     if renderer is None:
         capture = client.fetch(task)
         if mode == "auto":
@@ -34,7 +34,7 @@ def fetch_or_render(
     if not capture.rendered:
         return _without_pictures(capture, page, "The response is not HTML, so it was not rendered.")
     # A type that keeps pictures needs its browser, whatever its records are without one.
-    if mode == "always" and browsing.source and not (page.keep or job.is_submitted):
+    if mode == "always" and browsing.source and not (page.keep or job.is_submitted or page.render == "never"):
         needs.compare(target, job, client.redacted(browsing.source), capture)
     return capture
 

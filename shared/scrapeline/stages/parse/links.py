@@ -77,7 +77,7 @@ class LinkFollower:
         seen: dict[tuple[str, str], Candidate | None] = {}
         for job, links in sorted(pages, key=lambda page: (page[0].offline, page[0].depth)):
             for link in links:
-                key = (link.page, link.identity)
+                key = link.key
                 if key in seen:
                     if link.priority == "high" and (first := seen[key]):
                         seen[key] = first._replace(link=first.link._replace(priority="high"))

@@ -12,7 +12,7 @@ from scrapeline.jobs.ids import owned_by
 from scrapeline.jobs.job import Change, Job
 from scrapeline.jobs.message import Message
 from scrapeline.jobs.record import Record
-from scrapeline.jobs.states import Failure, State
+from scrapeline.jobs.states import UNANSWERED, Failure, State
 from scrapeline.pipeline.batches import answered, by_target
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.pipeline import Pipeline
@@ -204,7 +204,12 @@ def _done(
         links_to=tuple(sorted({link.page for link in page.extraction.links})),
         known_links=unfollowed.known,
         dropped=unfollowed.dropped,
+        notes=page.extraction.notes,
+        stats=page.extraction.stats,
+        fault=page.extraction.fault,
     )
+    if job.failure and page.extraction.is_unhandled:
+        return lifecycle.left_unhandled(job, now, result, has_response=job.failure not in UNANSWERED)
     return lifecycle.parsed(job, now, result, version=target.parser_version(job.page))
 
 

@@ -109,7 +109,7 @@ def own_records(table: Jobs, run: Run, records: list[Record]) -> list[Record]:
         record
         for record in records
         if (job := jobs.get(record.job)) is None
-        or (job.generation == record.generation and job.state in PARSED)
+        or (job.generation == record.generation and (job.state in PARSED or job.records))
     ]
 
 

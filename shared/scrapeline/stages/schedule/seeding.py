@@ -16,6 +16,7 @@ from scrapeline.runs import lifecycle
 from scrapeline.runs.run import Run, SeedCursor
 from scrapeline.runs.states import RunState
 from scrapeline.sandbox import STARTS_AT_ONCE, Starts
+from scrapeline.stages.schedule.inheriting import inherit_settings
 from scrapeline.stages.schedule.starts import read_starts
 from scrapeline.targets import Target, TargetError
 
@@ -80,17 +81,17 @@ def _is_seeder(pipeline: Pipeline, run: Run) -> bool:
 
 def _seed_from(pipeline: Pipeline, target: Target, run: Run, cursor: SeedCursor, deadline: Deadline) -> bool:
     known_pages = KnownPages(pipeline, target, run)
+    as_given, target = target, inherit_settings(pipeline, target, run.args)
 
     def between_parts() -> None:
         renew_lease(pipeline, run)
         if deadline.has_passed(pipeline.clock.now()):
             raise _OutOfTime
 
-    with closing(read_starts(pipeline, target, run, cursor, between_parts)) as all_starts:
+    with closing(read_starts(pipeline, as_given, run, cursor, between_parts)) as all_starts:
         for reached, starts in _gathered(all_starts, pipeline.intervals.seeds_per_write):
             candidates = {
-                (job := job_id(run.id, link.page, link.identity)): Candidate(job, link)
-                for link in reversed(starts.links)
+                (job := job_id(run.id, *link.key)): Candidate(job, link) for link in reversed(starts.links)
             }
             wanted, spared = known_pages.sift(list(reversed(candidates.values())))
             existing = pipeline.backend.jobs.get([candidate.id for candidate in wanted])

@@ -1,7 +1,7 @@
 """A target's start entries, as requests. Each kind is read in chunks, and can go on from a cursor."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from itertools import islice
 from typing import Any
 
@@ -109,11 +109,14 @@ def _urls_in(dataset: DatasetRows, start: Start) -> Iterator[tuple[Any, str]]:
         )
 
 
+def borrow_sandbox(pipeline: Pipeline) -> AbstractContextManager[Sandbox]:
+    return pipeline.borrow_sandbox() if pipeline.borrow_sandbox else closing(Sandbox())
+
+
 def _computed(
     pipeline: Pipeline, target: Target, run: Run, start: Start, read_part: ReadPart, skip: int
 ) -> Iterator[Starts]:
-    borrowed = pipeline.borrow_sandbox() if pipeline.borrow_sandbox else closing(Sandbox())
-    with borrowed as sandbox:
+    with borrow_sandbox(pipeline) as sandbox:
         task = ComputeStarts(target, start, run.id, run.scheduled_at, run.args, skip)
         for reply in sandbox.run(task, read_part=read_part):
             if isinstance(reply, Unparsed):

@@ -1,0 +1,51 @@
+"""Makes records of the items that have passed the pipelines."""
+
+from collections import Counter
+from typing import Any
+
+from itemadapter import ItemAdapter, is_item
+
+from scrapeline.extract import python, urls
+from scrapeline.extract.records import ItemMaker
+from scrapeline.extract.results import Item, ParserFault
+from scrapeline.targets import PageType
+
+
+class PageItems:
+    """Without a key each item is a record, as in Scrapy's feed, even if it equals another."""
+
+    def __init__(self, page: PageType, url: str, origin: str) -> None:
+        """`origin` is the identity of the page's request."""
+        self._page, self._url, self._origin = page, url, origin
+        self._keyed = ItemMaker(page)
+        self._keyless = ItemMaker(page.model_copy(update={"key": ()})) if page.key else self._keyed
+        self._merges = page.duplicates == "merge" and "duplicates" in page.model_fields_set
+        self._repeats = Counter[str]()
+        self.items: list[Item] = []
+
+    def add(self, item: Any, ids: list[Any]) -> None:
+        """`ids` are what the project's duplicates pipelines know it by."""
+        assert self._page.parser
+        if not is_item(item):
+            raise ParserFault(f"The spider yields a {type(item).__name__}. Yield an item, a request or None.")
+        adapter = ItemAdapter(item)
+        values = adapter.asdict()
+        for name in values if not isinstance(item, dict) else ():
+            if serializer := adapter.get_field_meta(name).get("serializer"):
+                values[name] = serializer(adapter[name])
+        record = python.record_of(values, self._page.parser, self._resolve)
+        if self._page.model:
+            record = python.validated(record, python.load_model(self._page.model), self._resolve)
+        if not set(self._page.key).isdisjoint([*adapter.field_names(), *record.values]):
+            self.items.append(self._keyed.make(record, self._origin))
+            return
+        made = self._keyless.make(record, self._origin)
+        if ids:
+            made = made._replace(key=f"seen {ids!r}")
+        elif not self._merges:
+            self._repeats[made.key] += 1
+            made = made._replace(key=f"{made.key} {self._origin} {self._repeats[made.key]}")
+        self.items.append(made)
+
+    def _resolve(self, href: str) -> str | None:
+        return urls.resolve(href, self._url)

@@ -1,0 +1,171 @@
+"""Does for the requests of one page, or of the start, what Scrapy's scheduler and downloader would do first."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from scrapy import Request, signals
+from scrapy.dupefilters import BaseDupeFilter
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Headers
+from scrapy.utils.misc import load_object
+
+from scrapeline.extract import urls
+from scrapeline.extract.links import LinkSet
+from scrapeline.extract.results import Link, ParserFault
+from scrapeline.spiders.cookies import jar_with, own_cookies, set_cookie_header
+from scrapeline.spiders.engine import SpiderEngine
+from scrapeline.spiders.requests import Context, payload_of
+from scrapeline.spiders.support import META_KEYS, Support, treatment_of
+from scrapeline.targets.handling import USUAL, Handling
+
+_SHAREABLE = (dict, list, set)
+
+
+class RequestQueue:
+    def __init__(self, engine: SpiderEngine, parent: str, jar: tuple[Any, str] = (None, "")) -> None:
+        """`parent` is the identity of the page that yields them, and `jar` the name and content of its cookiejar."""
+        self._engine, self._target, self._parent, self._jar = engine, engine.target, parent, jar
+        self._filters = load_object(engine.settings["DUPEFILTER_CLASS"]) is not BaseDupeFilter
+        self._has_cookies = engine.settings.getbool("COOKIES_ENABLED")
+        self._waiting: dict[str, tuple[Request, bool]] = {}
+        self._repeats, self._dropped = Counter[str](), Counter[str]()
+        self._meta_keys: set[object] = set()
+        self.notes: list[str] = []
+        self.faults: list[ParserFault] = []
+
+    def add(self, request: Request, *, is_sequel: bool = False) -> None:
+        engine = self._engine
+        is_exempt = request.dont_filter or request.meta.get("allow_offsite")
+        if engine.offsite and not (is_exempt or engine.offsite.should_follow(request, engine.spider)):
+            self._dropped[urls.host_of(request.url)[:80]] += 1
+        elif not self._is_refused(request):
+            self._waiting.setdefault(self._identity(request), (request, is_sequel))
+
+    def _is_refused(self, request: Request) -> bool:
+        engine, signal = self._engine, signals.request_scheduled
+        if not engine.is_heard(signal):
+            return False
+        answers = engine.crawler.signals.send_catch_log(
+            signal, request=request, spider=engine.spider, dont_log=IgnoreRequest
+        )
+        return any(isinstance(getattr(answer, "value", None), IgnoreRequest) for _, answer in answers)
+
+    def _identity(self, request: Request) -> str:
+        """One that is not to be filtered is told apart by its parent, so a second parse gives the same jobs."""
+        fingerprint = fingerprint_of(self._engine, request)
+        if self._filters and not request.dont_filter:
+            return fingerprint
+        self._repeats[fingerprint] += 1
+        return hashlib.sha256(
+            f"{self._parent} {fingerprint} {self._repeats[fingerprint]}".encode()
+        ).hexdigest()
+
+    def take(self, carried: Context) -> tuple[list[Link], dict[str, int]]:
+        """The links so far, each with `carried` in its context, and the count of the others by reason."""
+        links, waiting, dropped = LinkSet(()), self._waiting, self._dropped
+        self._waiting, self._dropped = {}, Counter()
+        holders = Counter(id(value) for request, _ in waiting.values() for _, value in _containers(request))
+        for identity, (request, is_sequel) in waiting.items():
+            shared = [name for name, value in _containers(request) if holders[id(value)] > 1]
+            try:
+                self._add_link(
+                    links, request, identity, carried | ({"shared": shared} if shared else {}), is_sequel
+                )
+            except ParserFault as fault:
+                self.faults.append(fault)
+        usable, unusable = links.results()
+        return usable, dict(dropped + Counter(unusable))
+
+    def _add_link(
+        self, links: LinkSet, request: Request, identity: str, carried: Context, is_sequel: bool
+    ) -> None:
+        codec, url = self._engine.requests, _address(request.url)
+        page = codec.page_of(request)
+        context = codec.context_of(request, page, url) | carried
+        self._engine.auth.process_request(request)
+        headers = request.headers.copy()
+        handling = self._handling(request, url, headers, context)
+        is_urgent = request.priority > 0 and not is_sequel and self._target.uses_high_priority
+        links.add(
+            request.url,
+            url,
+            page,
+            "high" if is_urgent else "normal",
+            identity=identity,
+            payload=payload_of(request, headers),
+            context=json.dumps(context) if context else "",
+            handling=None if handling == USUAL else handling,
+            is_sequel=is_sequel,
+        )
+
+    def _handling(self, request: Request, url: str, headers: Headers, context: Context) -> Handling:
+        meta = request.meta
+        for name in meta.keys() - self._meta_keys:
+            self._meta_keys.add(name)
+            if (found := treatment_of(str(name), META_KEYS)) and found.support is Support.UNSUPPORTED:
+                self.notes.append(f'meta["{name}"] has no effect. {found.advice}')
+        if meta.get("playwright") and not self._target.renders:
+            raise ParserFault(
+                f'{request} asks for a browser. Give its page type render = "always", so that one is at hand.'
+            )
+        retries = 0 if meta.get("dont_retry") else meta.get("max_retry_times")
+        is_merged = self._has_cookies and not meta.get("dont_merge_cookies")
+        cookies, jar_name = own_cookies(request) if is_merged else (), meta.get("cookiejar")
+        if is_merged:
+            headers.pop("Cookie", None)  # As Scrapy does.
+        if is_merged and (cookies or jar_name is not None):
+            jar = jar_with(self._jar[1] if jar_name == self._jar[0] else "", url, cookies)
+            set_cookie_header(headers, jar, url)
+            if jar_name is not None:
+                context["jar"] = jar.saved()
+                self.notes.append(f'meta["cookiejar"]: {META_KEYS["cookiejar"].advice}')
+        session = self._target.session
+        has_login = bool(session and session.login)
+        return Handling(
+            attempts=None if retries is None else min(int(retries) + 1, 100),
+            has_errback=request.errback is not None,
+            shares_cookies=has_login or (is_merged and jar_name is None),
+            set_cookies=cookies if jar_name is None else (),
+            renders=bool(meta.get("playwright")),
+            wait_for=self._awaited(meta.get("playwright_page_methods") or ()),
+        )
+
+    def _awaited(self, steps: Any) -> str | None:
+        selector = None
+        for step in steps.values() if isinstance(steps, dict) else steps:
+            if step.method == "wait_for_selector":
+                selector = str(step.args[0] if step.args else step.kwargs["selector"]).removeprefix("css=")
+            elif step.method not in ("wait_for_load_state", "wait_for_timeout"):
+                name = step.method if isinstance(step.method, str) else "with a function"
+                self.notes.append(f"The PageMethod {name} is not done. Give the page type `actions`.")
+        return selector
+
+
+def fingerprint_of(engine: SpiderEngine, request: Request) -> str:
+    if ignored := engine.target.ignore_params:
+        request = request.replace(url=urls.identity(request.url, ignored))
+    return engine.crawler.request_fingerprinter.fingerprint(request).hex()
+
+
+def _address(written: str) -> str:
+    """The host as the fetcher knows it, and the rest just as Scrapy would send it."""
+    url = (urls.absolute(written) or "").partition("#")[0]
+    _, _, *rest = written.partition("#")[0].split("/", 3) if "//" in written else ("", "")
+    if (
+        url.startswith("http")
+        and len(rest) == 2
+        and "?" not in rest[0]
+        and rest[1].isascii()
+        and " " not in rest[1]
+    ):
+        return f"{urls.origin_of(url)}/{rest[1]}"
+    return url
+
+
+def _containers(request: Request) -> Iterator[tuple[str, object]]:
+    for name, value in (*request.meta.items(), *request.cb_kwargs.items()):
+        if isinstance(name, str) and (isinstance(value, _SHAREABLE) or hasattr(value, "__dict__")):
+            yield name, value

@@ -1,0 +1,126 @@
+"""Notices what a callback changes outside its output, and undoes it.
+
+Pages are parsed in any order, in several processes and sometimes twice. If a spider's `seen` outlived a page,
+the second parse of that page would lose its items.
+"""
+
+import dataclasses
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from copy import copy
+from itertools import islice
+from types import ModuleType
+from typing import Any
+
+from scrapy import Item
+
+_CONTAINERS = (dict, list, set, deque, bytearray)
+_MOST_CONTAINERS = 2000
+"""In one value. Each is compared after every page, and a larger value is a table that is only read."""
+_MISSING = object()
+
+IsOwn = Callable[[type], bool]
+
+
+class Snapshot:
+    """A value as it is now, with the containers and the project's objects inside it."""
+
+    def __init__(self, value: object, is_own: IsOwn) -> None:
+        self.value, self._copies = value, list[tuple[Any, Any]]()
+        waiting, met = deque([value]), set[int]()
+        while waiting and len(self._copies) < _MOST_CONTAINERS:
+            if isinstance(each := waiting.popleft(), str | int | float | type | None) or id(each) in met:
+                continue
+            met.add(id(each))
+            if isinstance(each, _CONTAINERS):
+                self._copies.append((each, copy(each)))
+            if isinstance(each, dict | list | tuple | deque):
+                waiting += islice(each.values() if isinstance(each, dict) else each, _MOST_CONTAINERS)
+            elif is_own(type(each)) or isinstance(each, Item) or dataclasses.is_dataclass(each):
+                waiting.append(getattr(each, "__dict__", None))
+
+    @property
+    def has_changed(self) -> bool:
+        try:
+            return any(now != before for now, before in self._copies)
+        except (ValueError, TypeError):  # An array has taken another's place.
+            return True
+
+    def restore(self) -> None:
+        for now, before in self._copies:
+            now.clear()
+            (now.update if isinstance(now, dict | set) else now.extend)(before)
+
+
+class Attributes:
+    """The attributes of an object and of its classes, or a module's variables, as they are now."""
+
+    def __init__(self, owner: object, is_own: IsOwn, apart: Iterable[object]) -> None:
+        """What is `apart` is watched by itself, or not at all."""
+        classes = (
+            [] if isinstance(owner, ModuleType) else [kind for kind in type(owner).__mro__ if is_own(kind)]
+        )
+        left_out = set(map(id, apart))
+        self.owner = owner
+        self._before = [
+            (
+                holder,
+                {
+                    name: Snapshot(value, is_own) if _is_watched(holder, value, left_out) else _Binding(value)
+                    for name, value in _variables(holder).items()
+                },
+            )
+            for holder in (owner, *classes)
+        ]
+
+    def changed(self) -> list[str]:
+        return list(dict.fromkeys(name for _, name, _ in self._changes()))
+
+    def restore(self) -> None:
+        for holder, name, before in self._changes():
+            if before is None:
+                delattr(holder, name)
+            else:
+                before.restore()
+                setattr(holder, name, before.value)
+
+    def _changes(self) -> list[tuple[object, str, Snapshot | None]]:
+        changes = list[tuple[object, str, Snapshot | None]]()
+        for holder, before in self._before:
+            now = _variables(holder)
+            changes += ((holder, name, None) for name in now if name not in before)
+            changes += (
+                (holder, name, was)
+                for name, was in before.items()
+                if not _is_same(now.get(name, _MISSING), was.value) or was.has_changed
+            )
+        return changes
+
+
+class _Binding(Snapshot):
+    """Only which value a name has."""
+
+    def __init__(self, value: object) -> None:
+        self.value, self._copies = value, []
+
+
+def _is_same(now: object, before: object) -> bool:
+    return now is before or (
+        type(now) is type(before) and isinstance(now, str | int | float) and now == before
+    )
+
+
+def _variables(holder: object) -> Mapping[str, Any]:
+    """Without Python's own, and without what `cached_property` has only worked out."""
+    kind = type(holder)
+    return {
+        name: value
+        for name, value in getattr(holder, "__dict__", {}).items()
+        if not name.startswith("__") and type(getattr(kind, name, None)).__name__ != "cached_property"
+    }
+
+
+def _is_watched(holder: object, value: object, left_out: set[int]) -> bool:
+    if isinstance(holder, ModuleType):  # What is filled at import is a table, and may be huge.
+        return isinstance(value, _CONTAINERS) and not value
+    return id(value) not in left_out
