@@ -24,6 +24,7 @@ ASP_NET = f"""
 <input type=submit id=cross name=x value=X onclick="javascript:{OPTIONS.format("x", "other.aspx", "false")}">
 <input type=button id=scripted name=b value=B onclick="__doPostBack('b','')">
 <select id=auto onchange="javascript:setTimeout(&#39;__doPostBack(\\&#39;year\\&#39;,\\&#39;\\&#39;)&#39;, 0)"></select>
+<table><tr onclick="__doPostBack('grid', 7)"><td id=cell><input type=submit id=inner name=inner value=I></table>
 <a id=plain href=/plain>5</a>
 </form><button id=outside form=main name=out value=1></button>
 """
@@ -50,6 +51,8 @@ def page_of(tmp_path):
         ("#options", "/dir/list.aspx", {"__EVENTTARGET": "c$link"}),
         ("#cross", "/dir/other.aspx", {"x": "X"}),
         ("#scripted", "/dir/list.aspx", {"__EVENTTARGET": "b"}),
+        ("#cell", "/dir/list.aspx", {"__EVENTTARGET": "grid", "__EVENTARGUMENT": "7"}),
+        ("#inner", "/dir/list.aspx", {"inner": "I"}),
         ("#auto", "/dir/list.aspx", {"__EVENTTARGET": "year"}),
     ],
 )
@@ -74,6 +77,29 @@ def test_a_click_finds_its_form_and_sends_what_a_browser_would(page_of, html, cl
 )
 def test_enter_presses_the_first_button_unless_another_or_a_postback_is_given(page_of, options, pressed):
     assert list(Request.from_form(page_of(ASP_NET), "#main", **options).form)[3:] == pressed
+
+
+@pytest.mark.parametrize(
+    ("click", "form", "sent"),
+    [
+        ("#on", {}, {"kind": "b"}),
+        ("#off", {}, {"kind": "b", "on": "on", "off": "on"}),
+        ("#off", {"off": False}, {"kind": "b", "on": "on"}),
+        ("#a", {}, {"kind": "a", "on": "on"}),
+    ],
+)
+def test_a_checkbox_or_radio_button_that_posts_back_is_changed_by_its_click(page_of, click, form, sent):
+    controls = "radio name=kind id=a value=a", "radio name=kind value=b checked"
+    controls += "checkbox name=on id=on checked", "checkbox name=off id=off"
+    inputs = "".join(f"""<input type={each} onclick="__doPostBack('t','')">""" for each in controls)
+    request = Request.from_form(page_of(f"<form method=post>{inputs}"), click=click, form=form)
+    assert dict(request.form) == sent | {"__EVENTTARGET": "t", "__EVENTARGUMENT": ""}
+
+
+@pytest.mark.parametrize(("tick", "sent"), [(True, ["0", "1"]), (False, "0")])
+def test_a_checkboxs_hidden_twin_is_sent_whether_it_is_ticked_or_cleared(page_of, tick, sent):
+    page = page_of("<form method=post><input type=hidden name=a value=0><input type=checkbox name=a value=1>")
+    assert dict(Request.from_form(page, form={"a": tick}).form) == {"a": sent}
 
 
 def test_a_form_with_no_method_goes_into_the_query_in_the_pages_encoding(page_of):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise, product
 from typing import NamedTuple
@@ -26,6 +27,7 @@ from scrapeline.targets.selectors import compile_css
 _MOST_TOKENS = 200_000
 _POSITION = "data-scrapeline-position"
 _NEWLINE = re.compile(r"\r\n?|\n")
+_CLICKABLE = ("a", "button", "input", "select")
 _SPACE = " \t\n\r\f"
 _VALUE_IF_NONE = {"checkbox": "on", "radio": "on", "color": "#000000", "range": "50", "submit": "Submit"}
 
@@ -85,8 +87,8 @@ class FormReader:
 
     def fill(self, form: Element, given: Given, click: Element | bool = True) -> FilledForm:
         """`given` values replace the page's of the same name. `click` is True for the button that Enter presses."""
-        document, controls = self._document, self._controls_of(form)
-        values = {name: _ticked(controls, name, value) for name, value in given.items()}
+        document = self._document
+        controls, values = _with_ticks(self._controls_of(form), given)
         if isinstance(click, bool):
             button = _pressed(controls, values) if click else None
             postback = postback_of(button.attributes) if button else None
@@ -94,6 +96,8 @@ class FormReader:
             button, postback = self._control(form, click), postback_of(dict(click.attrib))
             if not (postback and postback.fields):
                 _check_sends(button, click)
+            elif button and button.attributes.get("name") not in given:
+                controls = _after_click(controls, button)
         if postback and postback.fields:
             button, values = None, {**postback.fields, **values}
 
@@ -158,8 +162,9 @@ def headers_of_form(page_url: str, url: str, method: str) -> dict[str, str]:
 
 
 def _clickable(element: Element) -> Element:
-    """A click on a label or an icon goes to the button or link around it."""
-    return element if "onclick" in element.attrib else next(element.iterancestors("a", "button"), element)
+    """A click on a text, an icon or a cell goes to the button, link or row around it."""
+    around = (element, *element.iterancestors())
+    return next((each for each in around if each.tag in _CLICKABLE or "onclick" in each.attrib), element)
 
 
 def _check_sends(button: Control | None, clicked: Element) -> None:
@@ -174,14 +179,39 @@ def _check_sends(button: Control | None, clicked: Element) -> None:
         )
 
 
-def _ticked(controls: list[Control], name: str, given: Sequence[str] | bool) -> Sequence[str]:
-    """True and False tick and clear a checkbox, which has a value of its own."""
-    if not isinstance(given, bool):
-        return given
-    boxes = [each for each in controls if _kind(each) == "checkbox" and each.attributes.get("name") == name]
-    if not boxes:
-        return [str(given).lower()]
-    return [template(_values(box, "")[0]) for box in boxes if given]
+def _with_ticks(controls: list[Control], given: Given) -> tuple[list[Control], dict[str, Sequence[str]]]:
+    """True and False tick and clear a checkbox. A hidden field of its name, as Rails and ASP.NET MVC write, stays."""
+    ticked, ticks = list(controls), set()
+    for place, control in enumerate(controls):
+        name = control.attributes.get("name", "")
+        if isinstance(tick := given.get(name), bool) and _kind(control) == "checkbox":
+            ticked[place] = _checked(control, tick)
+            ticks.add(name)
+    return ticked, {
+        name: [str(value).lower()] if isinstance(value, bool) else value
+        for name, value in given.items()
+        if name not in ticks
+    }
+
+
+def _after_click(controls: list[Control], clicked: Control) -> list[Control]:
+    """A checkbox or a radio button has changed by the time that its script runs."""
+
+    def changed(each: Control) -> Control:
+        if _kind(clicked) == _kind(each) == "radio":
+            is_of_the_group = each.attributes.get("name") == clicked.attributes.get("name")
+            return _checked(each, each is clicked) if is_of_the_group else each
+        if each is clicked and _kind(each) == "checkbox":
+            return _checked(each, "checked" not in each.attributes)
+        return each
+
+    return list(map(changed, controls))
+
+
+def _checked(control: Control, is_checked: bool) -> Control:
+    """It is enabled too, since a value that is given is sent whatever the page says."""
+    others = {name: value for name, value in control.attributes.items() if name != "checked"}
+    return replace(control, attributes=others | ({"checked": ""} if is_checked else {}), is_disabled=False)
 
 
 def _kind(control: Control) -> str:

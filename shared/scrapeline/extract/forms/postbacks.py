@@ -8,7 +8,7 @@ from urllib.parse import unquote
 TARGET, ARGUMENT = "__EVENTTARGET", "__EVENTARGUMENT"
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]"""
 _VALUE = rf"\s*({_STRING}|\w+)\s*"
-_DO_POST_BACK = re.compile(rf"__doPostBack\(\s*({_STRING})\s*,\s*({_STRING})\s*\)")
+_DO_POST_BACK = re.compile(rf"__doPostBack\(\s*({_STRING})\s*,\s*({_STRING}|\d+)\s*\)")
 _WITH_OPTIONS = re.compile(rf"WebForm_PostBackOptions\({','.join([_VALUE] * 7)}\)")
 _DEFERRED = re.compile(rf"setTimeout\(\s*({_STRING})")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|(.))")
