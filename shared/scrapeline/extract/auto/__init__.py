@@ -1,6 +1,6 @@
 """Reads a product or an article from a page with no selector, and says where each value came from."""
 
-from scrapeline.extract.auto.clues import Place, Verdict
+from scrapeline.extract.auto.clues import CluePlace, Verdict
 from scrapeline.extract.auto.reading import auto_matches, read, verdict_on
 
-__all__ = ["Place", "Verdict", "auto_matches", "read", "verdict_on"]
+__all__ = ["CluePlace", "Verdict", "auto_matches", "read", "verdict_on"]

@@ -7,8 +7,8 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
-from scrapeline.extract.auto.clues import Clue, Place, Reading, first
-from scrapeline.extract.auto.declared import Declared, Item, web_addresses
+from scrapeline.extract.auto.clues import Clue, CluePlace, Reading, first
+from scrapeline.extract.auto.declared import Declarations, DeclaredItem, web_addresses
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.text import collapse
 from scrapeline.extras import require_extra
@@ -26,7 +26,7 @@ _DATE_SEARCH = {"extensive_search": False, "original_date": True, "max_date": "2
 
 
 def read_article(document: Document) -> Reading:
-    declared = Declared(document)
+    declared = Declarations(document)
     items = [item for item, placed in declared.items(ARTICLE_TYPES) if not placed.is_related()]
     own = items if len({item.text("headline", "name") for item in items}) < 3 else []
     found = _extracted(document)
@@ -37,7 +37,7 @@ def read_article(document: Document) -> Reading:
         return Reading({}, why_not)
 
     def extracted(key: str) -> list[Clue]:
-        return [Clue(found[key], 1, Place("trafilatura"))] if found.get(key) else []
+        return [Clue(found[key], 1, CluePlace("trafilatura"))] if found.get(key) else []
 
     def stated(*names: str) -> Iterator[Clue]:
         return (clue for item in own for clue in item.clues(*names))
@@ -48,9 +48,9 @@ def read_article(document: Document) -> Reading:
     root = document.root
     languages = (
         stated("inLanguage"),
-        [Clue(root.get("lang", ""), 1, Place("attribute", "lang of html", root, "lang"))],
+        [Clue(root.get("lang", ""), 1, CluePlace("attribute", "lang of html", root, "lang"))],
         declared.meta("og:locale", "content-language"),
-        [Clue(document.capture.header("Content-Language") or "", 1, Place("header", "Content-Language"))],
+        [Clue(document.capture.header("Content-Language") or "", 1, CluePlace("header", "Content-Language"))],
     )
     images = ((clue for item in own for clue in item.images()), declared.meta("og:image", "twitter:image"))
     return Reading(
@@ -58,7 +58,7 @@ def read_article(document: Document) -> Reading:
             "title": title,
             "author": first(*map(_authors, own), extracted("author")),
             "published": first(*map(_days, dates)),
-            "text": first([Clue(text, 1, Place("trafilatura"))]),
+            "text": first([Clue(text, 1, CluePlace("trafilatura"))]),
             "language": first(*map(_languages, languages)),
             "image": first(*(web_addresses(clues, document) for clues in images)),
         }
@@ -93,7 +93,7 @@ def _why_not_an_article(document: Document, text: str, is_declared: bool) -> str
     return "it lists several articles" if teasers > 2 and len(text) / teasers < 400 else ""
 
 
-def _authors(item: Item) -> list[Clue]:
+def _authors(item: DeclaredItem) -> list[Clue]:
     clues = [*item.clues("author"), *(clue for each in item.items("author") for clue in each.clues("name"))]
     names = dict.fromkeys(str(clue.value) for clue in clues if "://" not in str(clue.value))
     return [clues[0]._replace(value="; ".join(names))] if names else []

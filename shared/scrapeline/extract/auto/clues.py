@@ -20,7 +20,7 @@ Origin = Literal[
 _CLEAR_LEAD = 0.25
 
 
-class Place(NamedTuple):
+class CluePlace(NamedTuple):
     origin: Origin
     detail: str = ""
     element: Element | None = None
@@ -36,12 +36,12 @@ class Place(NamedTuple):
 class Clue(NamedTuple):
     value: Any
     weight: float
-    place: Place
+    place: CluePlace
 
 
 class Verdict(NamedTuple):
     value: Any = None
-    places: tuple[Place, ...] = ()
+    places: tuple[CluePlace, ...] = ()
     """Those that gave the value, the weightiest first."""
     why_none: str = "finds nothing"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from scrapeline.extract.auto.clues import Clue, Origin, Place
+from scrapeline.extract.auto.clues import Clue, CluePlace, Origin
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.json_ld import StructuredData, as_list, plain
 from scrapeline.extract.documents.json_ld_ranking import Node, Placed, types_of
@@ -17,7 +17,7 @@ from scrapeline.extract.results import Mismatch
 _PLACEHOLDERS = frozenset({"", "-", "n/a", "na", "none", "null", "undefined", "unknown", "false"})
 
 
-class Item(NamedTuple):
+class DeclaredItem(NamedTuple):
     """A schema.org item. Its properties are found in any case, since shops write `Offers` and `SKU`."""
 
     node: Node
@@ -29,7 +29,7 @@ class Item(NamedTuple):
     def types(self) -> set[str]:
         return {kind.lower() for kind in types_of(self.node)}
 
-    def items(self, name: str) -> list["Item"]:
+    def items(self, name: str) -> list["DeclaredItem"]:
         return [
             self._replace(node=node, path=f"{self.path}.{key}")
             for holder, key in self._holders(name)
@@ -43,9 +43,9 @@ class Item(NamedTuple):
         for holder, key in (found for name in names for found in self._holders(name)):
             for value in map(plain, as_list(holder[key])):
                 if is_filled(value):
-                    place = Place(self.origin, f"{self.path}.{key}", holder=holder, key=key)
+                    place = CluePlace(self.origin, f"{self.path}.{key}", holder=holder, key=key)
                     if isinstance(value, PropertyText):
-                        place = Place(self.origin, place.detail, value.element, value.attribute)
+                        place = CluePlace(self.origin, place.detail, value.element, value.attribute)
                     yield Clue(collapse(value) if isinstance(value, str) else value, weight, place)
 
     def text(self, *names: str) -> str:
@@ -62,7 +62,7 @@ class Item(NamedTuple):
         return []
 
 
-class Declared:
+class Declarations:
     def __init__(self, document: Document) -> None:
         self._data: dict[Origin, StructuredData] = {"JSON-LD": document.json_ld}
         with suppress(Mismatch):  # The other sources can do without.
@@ -75,18 +75,18 @@ class Declared:
             name = meta.get("property") or meta.get("name") or meta.get("http-equiv") or ""
             self._tags.setdefault(name.strip().lower(), []).append(meta)
 
-    def items(self, types: frozenset[str]) -> Iterator[tuple[Item, Placed]]:
+    def items(self, types: frozenset[str]) -> Iterator[tuple[DeclaredItem, Placed]]:
         """The items of these types, which are in lower case. In each syntax, the page's own come first."""
         for origin, data in self._data.items():
             for placed in data.placed:
                 if kind := next((kind for kind in types_of(placed.item) if kind.lower() in types), None):
-                    yield Item(placed.item, kind, origin, data), placed
+                    yield DeclaredItem(placed.item, kind, origin, data), placed
 
     def meta(self, *names: str, weight: float = 1) -> Iterator[Clue]:
         for name in names:
             for tag in self._tags.get(name, ()):
                 if is_filled(content := collapse(unescape(tag.get("content", "")))):
-                    yield Clue(content, weight, Place("meta tag", name, tag, "content"))
+                    yield Clue(content, weight, CluePlace("meta tag", name, tag, "content"))
 
     def meta_text(self, *names: str) -> str:
         return next((clue.value for clue in self.meta(*names)), "")

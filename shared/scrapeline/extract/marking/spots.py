@@ -9,7 +9,7 @@ from typing import Any
 
 from lxml import etree
 
-from scrapeline.extract.auto import Place, verdict_on
+from scrapeline.extract.auto import CluePlace, verdict_on
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.documents.microdata import PropertyText
 from scrapeline.extract.documents.selection import PagePart, select, select_values
@@ -51,7 +51,7 @@ def spots_of(target: Target, spec: Field, source: Source, part: PagePart) -> Ite
             yield from _narrowed(spot, source, count) if can_narrow else (spot,)
 
 
-def _spots_at(place: Place) -> Iterator[Spot]:
+def _spots_at(place: CluePlace) -> Iterator[Spot]:
     if place.element is None:
         yield from [JsonSpot(place.holder, place.key)] if place.holder else []
     elif place.element.tag != "script":

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from lxml import etree
 
-from scrapeline.extract.auto.clues import Clue, Place, Verdict, tag_of, weigh
+from scrapeline.extract.auto.clues import Clue, CluePlace, Verdict, tag_of, weigh
 from scrapeline.extract.auto.declared import is_filled
 from scrapeline.extract.auto.product import words
 from scrapeline.extract.auto.product.layout import names_of
@@ -51,7 +51,7 @@ def sku(page: ProductPage) -> Verdict:
     url = unquote(page.document.url).partition("://")[2].partition("/")[2]
     for code in {clue.value for clue in clues if len(clue.value) > 3}:
         if re.search(rf"(?<![^\W_]){re.escape(code)}(?![^\W_])", url, re.IGNORECASE):
-            clues.append(Clue(code, _CONFIRMS, Place("URL")))
+            clues.append(Clue(code, _CONFIRMS, CluePlace("URL")))
     return weigh(_shown_first(clues), META)
 
 
@@ -171,11 +171,11 @@ def _ids_in_the_url(page: ProductPage) -> Iterator[Clue]:
             text = script.text or ""
             starts = (match.start() for match in re.finditer(rf"{code}\b", text)) if code in text else ()
             if any(_ID_BEFORE.search(text, max(start - 30, 0), start) for start in starts):
-                yield Clue(code, _CONFIRMS, Place("script", "product id", script))
+                yield Clue(code, _CONFIRMS, CluePlace("script", "product id", script))
                 break
 
 
-def _place_of(attribute: "etree._ElementUnicodeResult") -> Place:
+def _place_of(attribute: "etree._ElementUnicodeResult") -> CluePlace:
     element, name = attribute.getparent(), attribute.attrname or ""
     assert element is not None
-    return Place("attribute", f"{name} of {tag_of(element)}", element, name)
+    return CluePlace("attribute", f"{name} of {tag_of(element)}", element, name)

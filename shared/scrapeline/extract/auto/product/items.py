@@ -5,8 +5,8 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from scrapeline.extract.auto.clues import Clue
-from scrapeline.extract.auto.declared import Declared, Item
-from scrapeline.extract.auto.product.layout import SAME_NAME, Layout, likeness
+from scrapeline.extract.auto.declared import Declarations, DeclaredItem
+from scrapeline.extract.auto.product.layout import SAME_NAME, PageLayout, likeness
 from scrapeline.extract.documents.json_ld_ranking import is_about
 
 PRODUCT_TYPES = frozenset(
@@ -15,10 +15,10 @@ PRODUCT_TYPES = frozenset(
 
 
 class OwnProduct(NamedTuple):
-    item: Item
-    variants: list[Item]
+    item: DeclaredItem
+    variants: list[DeclaredItem]
     """The one that the URL asks for, or else all."""
-    offers: list[Item]
+    offers: list[DeclaredItem]
     """Likewise."""
     is_chosen: bool
     """Whether the URL asks for one of several."""
@@ -33,7 +33,7 @@ class OwnProduct(NamedTuple):
         return parts if agree and (self.is_chosen or not own) else own
 
 
-def product_items(declared: Declared) -> list[Item]:
+def product_items(declared: Declarations) -> list[DeclaredItem]:
     """The products that are not marked as related to another, or as parts of one."""
     return [
         item
@@ -43,7 +43,7 @@ def product_items(declared: Declared) -> list[Item]:
 
 
 def own_products(
-    items: Sequence[Item], layout: Layout, names: Sequence[str], url: str
+    items: Sequence[DeclaredItem], layout: PageLayout, names: Sequence[str], url: str
 ) -> Iterator[OwnProduct]:
     """`names` are the page's heading and titles. Plugins may each describe the product, so there can be several."""
     for origin in dict.fromkeys(item.origin for item in items):
@@ -56,19 +56,19 @@ def own_products(
             yield from (_with_offers(item, url) for item in _asked_for(best, url) or best)
 
 
-def _fit(item: Item, names: Sequence[str], url: str) -> float:
+def _fit(item: DeclaredItem, names: Sequence[str], url: str) -> float:
     name = item.text("name")
     is_exact = any(name.casefold() == each.casefold() for each in names)
     alike = max((likeness(name, each) for each in names), default=0)
     return alike + is_exact + is_about(item.node, url)
 
 
-def _is_in_a_card(item: Item, layout: Layout) -> bool:
+def _is_in_a_card(item: DeclaredItem, layout: PageLayout) -> bool:
     elements = [clue.place.element for clue in item.clues("name")]
     return bool(elements) and all(each is not None and layout.is_elsewhere(each) for each in elements)
 
 
-def _with_offers(item: Item, url: str) -> OwnProduct:
+def _with_offers(item: DeclaredItem, url: str) -> OwnProduct:
     variants = item.items("hasVariant")
     chosen = _asked_for(variants, url)
     offers = [offer for holder in chosen or (item, *variants) for offer in holder.items("offers")]
@@ -77,12 +77,12 @@ def _with_offers(item: Item, url: str) -> OwnProduct:
     return OwnProduct(item, chosen or variants, chosen_offers or offers, bool(chosen or chosen_offers))
 
 
-def _asked_for(parts: list[Item], url: str) -> list[Item]:
+def _asked_for(parts: list[DeclaredItem], url: str) -> list[DeclaredItem]:
     """The only part whose URL or SKU the page's URL has."""
     here = urlsplit(url)
     query = set(parse_qsl(here.query))
 
-    def is_asked_for(part: Item) -> bool:
+    def is_asked_for(part: DeclaredItem) -> bool:
         for written in (each.text("url") for each in (part, *part.items("offers"))):
             path, _, own = written.partition("#")[0].partition("?")
             if written and (

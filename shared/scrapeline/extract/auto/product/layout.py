@@ -34,19 +34,19 @@ _LONGEST_CARD = 25
 _HALF_AS_NEAR = 30
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     """A stretch of text between two tags."""
 
     text: str
     element: Element
 
 
-class Layout:
+class PageLayout:
     """Positions and distances count runs."""
 
     def __init__(self, document: Document, titles: Sequence[str]) -> None:
         self._document = document
-        self.runs: list[Run] = []
+        self.runs: list[TextRun] = []
         self.spans: dict[Element, range] = {}
         """The runs that each element holds."""
         self._collect(document.root)
@@ -179,7 +179,7 @@ class Layout:
             if holder is None or not text or text.isspace():
                 continue
             if text := collapse(text if text.isascii() else _DIRECTION_MARKS.sub("", text)):
-                runs.append(Run(text, holder))
+                runs.append(TextRun(text, holder))
 
     def _headings(self, titles: Sequence[str]) -> list[Element]:
         """The elements whose text is most like the page's titles, with a preference for real headings."""

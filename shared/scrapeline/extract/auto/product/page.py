@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from scrapeline.extract.auto.clues import Clue, Place, tag_of
-from scrapeline.extract.auto.declared import Declared
+from scrapeline.extract.auto.clues import Clue, CluePlace, tag_of
+from scrapeline.extract.auto.declared import Declarations
 from scrapeline.extract.auto.product.items import OwnProduct, own_products, product_items
-from scrapeline.extract.auto.product.layout import Layout, likeness
+from scrapeline.extract.auto.product.layout import PageLayout, likeness
 from scrapeline.extract.auto.product.shown_prices import shown_prices
-from scrapeline.extract.auto.product.state import State
+from scrapeline.extract.auto.product.state import ScriptState
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.documents.text import collapse, readable_text
@@ -21,18 +21,18 @@ _BEFORE_THE_SHOP = re.compile(r" [|–—·-] ")
 
 class ProductPage:
     def __init__(self, document: Document) -> None:
-        self.document, self.declared = document, Declared(document)
+        self.document, self.declared = document, Declarations(document)
         self.items = product_items(self.declared)
         title = collapse(document.root.findtext("head/title") or "")
         self.titles = [each for each in (self.declared.meta_text("og:title", "twitter:title"), title) if each]
         titles = [*self.titles, *(_BEFORE_THE_SHOP.split(each)[0] for each in self.titles)]
         only = [item.text("name") for item in self.items if len(self.items) < 3]
-        self.layout = Layout(document, [*titles, *filter(None, only)])
+        self.layout = PageLayout(document, [*titles, *filter(None, only)])
         names = [*(readable_text(each, visible=True) for each in self.layout.headings[:1]), *titles]
         self.prices = shown_prices(self.layout)
         found = own_products(self.items, self.layout, names, document.url)
         self.products = [own for own in found if not self._is_of_another(own, names)]
-        self.state = State(
+        self.state = ScriptState(
             document, [*names, *filter(None, (own.item.text("name") for own in self.products))]
         )
 
@@ -71,4 +71,4 @@ class ProductPage:
 
 
 def shown(value: object, weight: float, element: Element, attribute: str = "") -> Clue:
-    return Clue(value, weight, Place("page text", tag_of(element), element, attribute))
+    return Clue(value, weight, CluePlace("page text", tag_of(element), element, attribute))

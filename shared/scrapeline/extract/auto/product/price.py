@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 
-from scrapeline.extract.auto.clues import Clue, Place, Verdict, first, tag_of, weigh
-from scrapeline.extract.auto.declared import Item
+from scrapeline.extract.auto.clues import Clue, CluePlace, Verdict, first, tag_of, weigh
+from scrapeline.extract.auto.declared import DeclaredItem
 from scrapeline.extract.auto.product.currencies import codes_of, is_code, local_codes
 from scrapeline.extract.auto.product.page import DECLARED, META, SCRIPT, ProductPage, shown
 from scrapeline.extract.auto.product.state import StateObject
@@ -76,7 +76,7 @@ def currency(page: ProductPage, price: Verdict) -> Verdict:
     if stated or not beside:
         return weigh(stated)
     local = (
-        Clue(code, 1, Place("URL", "by its country"))
+        Clue(code, 1, CluePlace("URL", "by its country"))
         for code in local_codes(page.document.url)
         if code in possible
     )
@@ -120,7 +120,7 @@ def _shared(clues: list[Clue]) -> list[Clue]:
     return [clue._replace(weight=min(clue.weight, _ONE_OF_SEVERAL)) for clue in clues]
 
 
-def _of_offer(offer: Item) -> list[Clue]:
+def _of_offer(offer: DeclaredItem) -> list[Clue]:
     specifications = [each for each in offer.items("priceSpecification") if _is_the_active_price(each)]
     return (
         _amounts(offer.clues("price", weight=DECLARED))
@@ -133,7 +133,7 @@ def _unless_open_ended(ends: list[Clue]) -> list[Clue]:
     return [end._replace(weight=META) for end in ends] if len(ends) == 1 else ends
 
 
-def _is_the_active_price(specification: Item) -> bool:
+def _is_the_active_price(specification: DeclaredItem) -> bool:
     """Not a list price, a members' price, a price by weight, an instalment or a charge for delivery."""
     kind = specification.text("priceType")
     limits = {"validForMemberTier", "referenceQuantity", "billingDuration", "priceComponentType"}
@@ -182,4 +182,4 @@ def _stated_currencies(page: ProductPage) -> Iterator[Clue]:
     yield from page.declared.meta("product:price:currency", "og:price:currency", weight=META)
     for script in page.state.scripts:
         for code in set(_CURRENCY_IN_CODE.findall(script.text or "")):
-            yield Clue(code, SCRIPT, Place("script", '"currency"', script, key="currency"))
+            yield Clue(code, SCRIPT, CluePlace("script", '"currency"', script, key="currency"))

@@ -11,7 +11,7 @@ from babel.numbers import get_currency_precision
 
 from scrapeline.extract.auto.product import words
 from scrapeline.extract.auto.product.currencies import codes_of, sign_after, sign_before
-from scrapeline.extract.auto.product.layout import Layout, names_of
+from scrapeline.extract.auto.product.layout import PageLayout, names_of
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.results import InvalidValue
 from scrapeline.extract.values.numbers.prices import parse_price
@@ -47,7 +47,7 @@ class ShownPrice:
     is_only_named_so: bool = False
 
 
-def shown_prices(layout: Layout) -> list[ShownPrice]:
+def shown_prices(layout: PageLayout) -> list[ShownPrice]:
     """The amounts that may be about the page's own product, in the page's order."""
     prices = list(islice(_amounts(layout), _MOST_PRICES))
     for index, price in enumerate(prices):
@@ -67,7 +67,7 @@ def shown_prices(layout: Layout) -> list[ShownPrice]:
     return prices
 
 
-def _amounts(layout: Layout) -> Iterator[ShownPrice]:
+def _amounts(layout: PageLayout) -> Iterator[ShownPrice]:
     text, taken = layout.text, 0
     for _ in range(_MOST_AMOUNTS):
         if not (match := _AMOUNT.search(text, taken)):
@@ -89,7 +89,7 @@ def _amounts(layout: Layout) -> Iterator[ShownPrice]:
             yield ShownPrice(amount, sign, run.element, position, span)
 
 
-def _has_its_cents(layout: Layout, match: re.Match[str]) -> bool:
+def _has_its_cents(layout: PageLayout, match: re.Match[str]) -> bool:
     """Whether two digits in a run of their own belong to the amount, and are not a count or another price."""
     whole, cents = layout.run_at(match.start()), layout.run_at(match.end() - 1)
     if match["gap"].strip() in (".", ","):
@@ -106,12 +106,14 @@ def _has_its_cents(layout: Layout, match: re.Match[str]) -> bool:
     return layout.are_close(whole, cents, 8 if is_marked else 3)
 
 
-def _is_struck(layout: Layout, element: Element) -> bool:
+def _is_struck(layout: PageLayout, element: Element) -> bool:
     wrappers = layout.wrappers(element, 6)
     return any(each.tag in _STRUCK or "line-through" in each.get("style", "") for each in wrappers)
 
 
-def _sign(layout: Layout, position: int, span: tuple[int, int], taken: int) -> tuple[str, tuple[int, int]]:
+def _sign(
+    layout: PageLayout, position: int, span: tuple[int, int], taken: int
+) -> tuple[str, tuple[int, int]]:
     """The amount's currency sign, and their span together. A sign in the same run is surer than a neighbour."""
     before, after = sign_before(layout.text, span[0]), sign_after(layout.text, span[1])
     signs = [sign for sign in (before, after) if sign and sign.start(1) >= taken]
@@ -137,7 +139,7 @@ def _value(digits: str, sign: str) -> Decimal | None:
         return None
 
 
-def _words_beside(price: ShownPrice, layout: Layout, start: int, end: int) -> tuple[str, str]:
+def _words_beside(price: ShownPrice, layout: PageLayout, start: int, end: int) -> tuple[str, str]:
     """The words before and after an amount: of its own run, or else of a neighbour that goes with it."""
     before = layout.text[max(start, price.span[0] - 50) : price.span[0]].split("\n")
     after = layout.text[price.span[1] : min(end, price.span[1] + 30)].split("\n")
@@ -160,7 +162,7 @@ def _words_beside(price: ShownPrice, layout: Layout, start: int, end: int) -> tu
     return label, unit.lower()
 
 
-def _judge(price: ShownPrice, layout: Layout, before: str, after: str) -> None:
+def _judge(price: ShownPrice, layout: PageLayout, before: str, after: str) -> None:
     element = price.element
 
     def is_named(name: re.Pattern[str], most_runs: int = 3) -> bool:
@@ -208,7 +210,7 @@ def _has_an_unsigned_end(price: ShownPrice, around: str, start: int) -> bool:
     )
 
 
-def _judge_pair(one: ShownPrice, other: ShownPrice, layout: Layout) -> None:
+def _judge_pair(one: ShownPrice, other: ShownPrice, layout: PageLayout) -> None:
     """Two prices side by side are a range, or else a price and its former one, which a style sheet strikes."""
     between = layout.text[one.span[1] : other.span[0]]
     if words.RANGE_LINK.fullmatch(between) and one.amount < other.amount:
@@ -222,7 +224,7 @@ def _judge_pair(one: ShownPrice, other: ShownPrice, layout: Layout) -> None:
 
 
 def _is_named(
-    layout: Layout, element: Element, name: re.Pattern[str], most_runs: int, *, alone: bool = False
+    layout: PageLayout, element: Element, name: re.Pattern[str], most_runs: int, *, alone: bool = False
 ) -> bool:
     """With `alone`, a wrapper of several amounts does not count: its name is about one of them."""
     for each in layout.wrappers(element, most_runs):

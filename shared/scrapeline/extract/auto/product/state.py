@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
-from scrapeline.extract.auto.clues import Clue, Place
+from scrapeline.extract.auto.clues import Clue, CluePlace
 from scrapeline.extract.auto.declared import is_filled
 from scrapeline.extract.auto.product.layout import likeness
 from scrapeline.extract.documents.document import Document
@@ -31,7 +31,7 @@ class StateObject(NamedTuple):
     def clues(self, *names: str, weight: float = 1) -> Iterator[Clue]:
         for key in self._keys(names):
             if is_filled(value := self.data[key]) or isinstance(value, bool):
-                place = Place("script", f'"{key}"', self.script, holder=self.data, key=key)
+                place = CluePlace("script", f'"{key}"', self.script, holder=self.data, key=key)
                 yield Clue(unescape(value).strip() if isinstance(value, str) else value, weight, place)
 
     def inner(self, *names: str) -> list["StateObject"]:
@@ -45,7 +45,7 @@ class StateObject(NamedTuple):
         return [keys[name] for name in names if name in keys]
 
 
-class State:
+class ScriptState:
     def __init__(self, document: Document, names: Sequence[str]) -> None:
         self.scripts = [
             script
