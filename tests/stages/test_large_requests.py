@@ -3,6 +3,7 @@
 import gzip
 import json
 import time
+from textwrap import dedent
 from urllib.parse import parse_qs
 
 import pytest
@@ -70,6 +71,21 @@ def test_a_large_start_is_stored_by_the_schedulers_role(aws_rig, site):
     site.pages["/"] = lambda visit: f"<h1>{len(visit.body)}</h1>"
     crawl(aws_rig, '[pages.p.fields]\nsize = { css = "h1" }', f'{{ url = "{{site}}/", body = "{STATE}" }}')
     assert values(aws_rig) == [{"size": str(len(STATE))}]
+
+
+@pytest.mark.slow
+def test_starts_may_carry_more_together_than_the_requests_of_one_page(local_rig, site):
+    code = """
+    from scrapeline import Request
+    def starts(run):
+        for code in range(21):
+            yield Request(f"{site}/{code}", context={"state": chr(65 + code) * 5_000_000})
+    """
+    (local_rig.folder / "parsers").mkdir()
+    (local_rig.folder / "parsers/code.py").write_text(dedent(code).replace("{site}", site.url))
+    local_rig.target(start='{ python = "code:starts" }', top=f'hosts = ["{site.host}"]')
+    local_rig.start()
+    assert (local_rig.state().paused, len(local_rig.jobs()), len(parts(local_rig))) == (None, 21, 21)
 
 
 @pytest.fixture

@@ -15,7 +15,8 @@ from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.intervals import LOCAL_INTERVALS
 from scrapeline.pipeline.pipeline import RUN_LEASE
 from scrapeline.runs.states import RunState
-from scrapeline.stages.schedule import seeding, starts
+from scrapeline.sandbox import tasks
+from scrapeline.stages.schedule import seeding
 from scrapeline.stages.schedule.opening import tick
 from scrapeline.stages.sweep import audit
 from scrapeline.stages.sweep.all_targets import sweep_all, sweep_one
@@ -63,7 +64,7 @@ def test_a_tick_that_finds_a_run_open_or_the_target_paused_is_recorded_as_skippe
 
 
 def test_seeding_continues_across_invocations_and_the_run_stays_open_meanwhile(rig, site, monkeypatch):
-    for module in (seeding, starts):
+    for module in (seeding, tasks):
         monkeypatch.setattr(module, "STARTS_AT_ONCE", 4)
     grow(site, 10)
     url_list(rig, 10)

@@ -16,6 +16,7 @@ from scrapeline.sandbox.tasks import (
     Unparsed,
     asked_by,
     failure,
+    in_chunks,
 )
 
 __all__ = [
@@ -37,6 +38,7 @@ __all__ = [
     "Unparsed",
     "asked_by",
     "failure",
+    "in_chunks",
     "lent_keyboard",
     "longest_parse",
 ]

@@ -1,12 +1,12 @@
 """What the sandbox's process can be asked to do, and what it answers."""
 
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from scrapeline.datasets.columns import Columns
@@ -20,7 +20,11 @@ from scrapeline.spiders import SpiderDescription
 from scrapeline.targets import SITEMAP, BlockRule, Start, Target
 from scrapeline.targets.spider import SpiderCode
 
+if TYPE_CHECKING:
+    from scrapeline.extract.links import LinkSet
+
 STARTS_AT_ONCE = 500
+_CARRIED_AT_ONCE = 10**7
 _PACKAGE = str(Path(__file__).parents[1])
 
 extractors: dict[tuple[str, str], Callable[[Capture, RequestInfo], Extraction]] = {}
@@ -56,6 +60,28 @@ class Starts(NamedTuple):
     unusable: int
     rows: int
     """How many of the entry's rows have now been read."""
+    is_heavy: bool = False
+    """Its bodies and contexts are so large that it should be stored before more are read."""
+
+
+def in_chunks(
+    target: Target, rows: Iterable[Any], skip: int, add: Callable[[Any, "LinkSet"], None]
+) -> Iterator[Starts]:
+    """The requests that `add` makes of a start entry's rows, after the first `skip`."""
+    from scrapeline.extract.links import LinkSet
+
+    remaining, read = islice(rows, skip, None), skip
+    while True:
+        links, before = LinkSet(target.ignore_params), read
+        for row in islice(remaining, STARTS_AT_ONCE):
+            add(row, links)
+            read += 1
+            if is_heavy := links.carried > _CARRIED_AT_ONCE:
+                break
+        if read == before:
+            return
+        usable, unusable = links.results()
+        yield Starts(usable, sum(unusable.values()), read, is_heavy)
 
 
 class PartWanted(NamedTuple):
@@ -120,28 +146,25 @@ class ComputeStarts(NamedTuple):
         from scrapeline.extract import python
         from scrapeline.extract.api import Request, Run
         from scrapeline.extract.documents.scripts import parse_json
-        from scrapeline.extract.links import LinkSet
         from scrapeline.extract.urls import absolute
 
-        target, start, rows = self.target, self.start, self.skip
+        target, start = self.target, self.start
         assert start.python
+
+        def add(output: object, links: "LinkSet") -> None:
+            if not isinstance(request := Request(output) if isinstance(output, str) else output, Request):
+                raise ParserFault(
+                    f"{start.python} yields a {type(output).__name__}. Yield a Request or a URL."
+                )
+            if start.context and not python.has_context(request):
+                request = replace(request, context=start.context)
+            python.add_request(
+                request, links, target, resolve=absolute, page=start.page, priority=start.priority
+            )
+
         moment = datetime.fromtimestamp(self.scheduled_at, ZoneInfo(target.timezone))
         run = Run(self.run, moment, self.args, DatasetRows(read_part, parse_json))
-        outputs = islice(python.outputs(start.python, run), self.skip, None)
-        while chunk := list(islice(outputs, STARTS_AT_ONCE)):
-            links, rows = LinkSet(target.ignore_params), rows + len(chunk)
-            for output in chunk:
-                if not isinstance(request := Request(output) if isinstance(output, str) else output, Request):
-                    raise ParserFault(
-                        f"{start.python} yields a {type(output).__name__}. Yield a Request or a URL."
-                    )
-                if start.context and not python.has_context(request):
-                    request = replace(request, context=start.context)
-                python.add_request(
-                    request, links, target, resolve=absolute, page=start.page, priority=start.priority
-                )
-            usable, unusable = links.results()
-            yield Starts(usable, sum(unusable.values()), rows)
+        yield from in_chunks(target, python.outputs(start.python, run), self.skip, add)
 
 
 class LoadCode(NamedTuple):

@@ -71,6 +71,11 @@ class LinkSet:
             )
         return link._replace(payload=payload, context=context, outline=outline, parts=parts)
 
+    @property
+    def carried(self) -> int:
+        """The characters in its large bodies and contexts."""
+        return self._outliner.size
+
     def results(self) -> tuple[list[Link], dict[str, int]]:
         return list(self._links.values()), dict(Counter(self._unusable.values()))
 

@@ -102,9 +102,8 @@ def _seed_from(pipeline: Pipeline, target: Target, run: Run, cursor: SeedCursor,
                 return False
             if added.refused:
                 return True
-            if len(starts.links) + starts.unusable >= STARTS_AT_ONCE and deadline.has_passed(
-                pipeline.clock.now()
-            ):
+            is_full = starts.is_heavy or len(starts.links) + starts.unusable >= STARTS_AT_ONCE
+            if is_full and deadline.has_passed(pipeline.clock.now()):
                 return False
     return True
 
@@ -118,8 +117,8 @@ def _gathered(chunks: Iterable[tuple[SeedCursor, Starts]], most: int) -> Iterato
     for cursor, starts in chunks:
         links += starts.links
         unusable += starts.unusable
-        if len(links) + unusable >= wanted:
-            yield cursor, Starts(links, unusable, cursor.row)
+        if starts.is_heavy or len(links) + unusable >= wanted:
+            yield cursor, Starts(links, unusable, cursor.row, starts.is_heavy)
             links, unusable, wanted = [], 0, min(2 * wanted, most)
     if cursor and (links or unusable):
         yield cursor, Starts(links, unusable, cursor.row)

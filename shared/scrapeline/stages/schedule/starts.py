@@ -9,11 +9,10 @@ from scrapeline.extract import json_text
 from scrapeline.extract.links import LinkSet
 from scrapeline.extract.results import Link, ParserFault
 from scrapeline.extract.urls import absolute
-from scrapeline.pipeline.batches import chunks
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.ports import Blobs
 from scrapeline.runs.run import Run, SeedCursor
-from scrapeline.sandbox import STARTS_AT_ONCE, ComputeStarts, DatasetRows, ReadPart, Sandbox, Starts, Unparsed
+from scrapeline.sandbox import ComputeStarts, DatasetRows, ReadPart, Sandbox, Starts, Unparsed, in_chunks
 from scrapeline.storage.revisions import RECORDS, Revisions
 from scrapeline.targets import SITEMAP, Start, Target, TargetError
 from scrapeline.targets.selectors import compile_regex
@@ -74,23 +73,23 @@ def _written(
         shared = json_text.dumps(start.context) if start.context else ""
         rows = ((url, shared) for url in read_urls(pipeline.project.root, start))
     page, payload = SITEMAP if start.sitemap else start.page, start.payload()
-    for chunk in chunks(islice(rows, skip, None), STARTS_AT_ONCE):
-        links, skip = LinkSet(target.ignore_params), skip + len(chunk)
-        for written, context in chunk:
-            url = absolute(str(written)) if start.dataset else written
-            try:
-                links.add(
-                    str(written),
-                    url and start.address(url),
-                    page,
-                    start.priority,
-                    payload=payload,
-                    context=context,
-                )
-            except ParserFault as fault:
-                raise TargetError(str(fault)) from None
-        usable, unusable = links.results()
-        yield Starts(usable, sum(unusable.values()), skip)
+
+    def add(row: tuple[Any, str], links: LinkSet) -> None:
+        written, context = row
+        url = absolute(str(written)) if start.dataset else written
+        try:
+            links.add(
+                str(written),
+                url and start.address(url),
+                page,
+                start.priority,
+                payload=payload,
+                context=context,
+            )
+        except ParserFault as fault:
+            raise TargetError(str(fault)) from None
+
+    return in_chunks(target, rows, skip, add)
 
 
 def _urls_in(dataset: DatasetRows, start: Start) -> Iterator[tuple[Any, str]]:
