@@ -35,6 +35,18 @@ def test_they_are_merged_with_a_hint_or_kept_under_ids_that_other_rows_do_not_mo
     assert (len(merged), len(kept), len(grown)) == (3, 5, 7)
 
 
+def test_equal_rows_of_two_pages_are_one_with_a_note_until_a_field_tells_the_pages_apart(workspace, site):
+    site.pages |= {"/": table("abb") + "<a href=/2></a>", "/2": table("bc")}
+    pages = EACH + 'duplicates = "keep"\nfollow = [{ css = "a", page = "p" }]\n'
+    workspace.target(pages=pages)
+    assert "equal rows of two different pages are still one record" in workspace.run().said
+    assert len(workspace.records()) == 4
+
+    workspace.target("seeds", pages=pages + 'fields.page = { response = "url" }')
+    assert "equal rows" not in workspace.run(name="seeds").said
+    assert len(workspace.records(name="seeds")) == 5
+
+
 def test_with_a_key_there_are_none_to_keep(workspace):
     workspace.target(pages=EACH + 'key = "name"\nduplicates = "keep"')
     assert "remove key" in workspace("check", expect=2).said

@@ -38,6 +38,8 @@ def outcome_of(workspace: Workspace, name: str, run_id: str | None = None) -> Ou
         )
     has_undelivered = any(delivery.error for delivery in undelivered(pipeline, name).values())
     notes = (*advice(pipeline.backend.documents, run), *_merged_rows(ledger)) if run else ()
+    if collisions > sum(ledger.merged_rows.values()):
+        notes += tuple(_merged_across_pages(workspace, name))
     # On AWS a run ends before its load begins, so a failure there would be an earlier one's.
     failed_loads = () if workspace.env else tuple(failures_of_loads(pipeline, name))
     return Outcome(
@@ -61,6 +63,16 @@ def _merged_rows(ledger: Ledger) -> Iterator[str]:
             f"Rows that were merged with an equal one of their page: {rows:,}. "
             f'To keep each, set duplicates = "keep" under [pages.{page}].'
         )
+
+
+def _merged_across_pages(workspace: Workspace, name: str) -> Iterator[str]:
+    with suppress(TargetError):
+        for page, kind in workspace.target(name).pages.items():
+            if kind.duplicates == "keep" and not kind.takes_any_response:
+                yield (
+                    f"Under [pages.{page}], equal rows of two different pages are still one record. To keep each, "
+                    "add a field that differs between the pages, such as their number or URL."
+                )
 
 
 def _warnings(workspace: Workspace, run: Run) -> Iterator[str]:
