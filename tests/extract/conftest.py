@@ -75,9 +75,9 @@ def parse(extract, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     (tmp_path / "parsers").mkdir()
 
-    def run(code, body="<h1>Tea</h1>", page='parser = "shop:parse"', context="", **options):
+    def run(code, body="<h1>Tea</h1>", page='parser = "shop:parse"', context="", more="", **options):
         function = "def parse(page):\n" + textwrap.indent(textwrap.dedent(code), "    ")
-        (tmp_path / "parsers/shop.py").write_text(HEAD + MODEL + function, encoding="utf-8")
+        (tmp_path / "parsers/shop.py").write_text(HEAD + MODEL + more + function, encoding="utf-8")
         try:
             return extract(body, page, asked=RequestInfo("p", URL, context=context), **options)
         finally:

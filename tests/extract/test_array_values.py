@@ -61,6 +61,30 @@ def test_a_missing_value_is_missing_for_a_key_and_for_a_model(parse):
     assert invalid.problems[0].startswith("name:")
 
 
+def test_nan_is_a_float_where_a_model_takes_one_and_may_be_a_part_of_a_key(parse):
+    code = f"""{IMPORTS}yield dict(id=1, size=np.nan, note=np.nan, notes=[np.nan])
+yield dict(id=np.nan, size=np.nan, note="")"""
+    more = """
+class Row(pydantic.BaseModel):
+    id: float
+    size: float
+    note: str | None
+    notes: list[str | None] = []
+"""
+    page = 'parser = "shop:parse"\nmodel = "shop:Row"\nkey = ["id", "size"]'
+    valid, unknown = parse(code, page=page, more=more).items
+    assert (valid.key, valid.problems) == ("[1, null]", ())
+    assert valid.values == '{"id": 1.0, "size": null, "note": null, "notes": [null]}'
+    assert unknown.problems[0] == "id: is part of the key, and has no value"
+
+
+def test_a_returned_series_is_a_list_of_what_apply_made_or_else_a_row(parse):
+    frame = f"{IMPORTS}frame = pd.DataFrame(dict(n=[1, 2]), index=['a', 'b'])\n"
+    found = parse(frame + "return frame.n.apply(lambda n: Request('/next') if n == 1 else dict(n=n))")
+    assert ([item.values for item in found.items], len(found.links)) == (['{"n": 2}'], 1)
+    assert [item.values for item in parse(frame + "return frame.iloc[0]").items] == ['{"n": 1}']
+
+
 def test_requests_take_them_too(parse):
     code = f"""{IMPORTS}row = {FRAME}.iloc[1]
 yield Request("/a", form=row, params={{"p": np.arange(2)}}, context=row)

@@ -6,20 +6,27 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from scrapeline.extract.results import ParserFault
+from scrapeline.extract.results import ParserFault, is_nan
 
 
 def native(value: Any) -> Any:
     """Converts one level. Each way to say that a value is missing gives None, and other types stay as they are."""
+    return None if is_nan(value := native_or_nan(value)) else value
+
+
+def native_or_nan(value: Any) -> Any:
+    """For a record, where NaN is a float to a model and to a key."""
     if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.generic | numpy.ndarray):
-        value = _from_numpy(value, numpy)
-    elif pandas := sys.modules.get("pandas"):
-        value = _from_pandas(value, pandas)
-    return None if isinstance(value, float) and value != value else value
+        return _from_numpy(value, numpy)
+    return _from_pandas(value, pandas) if (pandas := sys.modules.get("pandas")) else value
 
 
 def is_frame(value: object) -> bool:
     return (pandas := sys.modules.get("pandas")) is not None and isinstance(value, pandas.DataFrame)
+
+
+def is_series(value: object) -> bool:
+    return (pandas := sys.modules.get("pandas")) is not None and isinstance(value, pandas.Series)
 
 
 def _from_numpy(value: Any, numpy: Any) -> Any:
@@ -28,7 +35,7 @@ def _from_numpy(value: Any, numpy: Any) -> Any:
             return None
         # Each row of a matrix is a matrix again.
         array = value.A if isinstance(value, numpy.matrix) else value
-        return list(array) if array.ndim else native(array[()])
+        return list(array) if array.ndim else native_or_nan(array[()])
     if value.dtype.names:
         return {name: value[name] for name in value.dtype.names}
     if value.dtype.kind == "f":

@@ -10,7 +10,7 @@ from pydantic import AnyUrl, BaseModel
 from pydantic_core import to_jsonable_python
 
 from scrapeline.extract import json_text
-from scrapeline.extract.array_values import native
+from scrapeline.extract.array_values import native, native_or_nan
 from scrapeline.extract.files import File
 from scrapeline.extract.results import ParserFault
 from scrapeline.targets import Secret
@@ -40,7 +40,7 @@ def plain(value: Any, place: str, on_file: Callable[[File, str], Any] = _refuse_
         )
     if value is None or type(value) in (str, int):
         return value
-    match value := native(value):
+    match value := native_or_nan(value):
         case None | str() | int() | float() | Decimal() | date():
             return value
         case File():
@@ -78,6 +78,12 @@ def sendable(value: Any) -> Any:
         case list() | tuple():
             return [sendable(item) for item in value]
     return value
+
+
+def without_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: without_nan(item) for key, item in value.items()}
+    return [without_nan(item) for item in value] if isinstance(value, list) else native(value)
 
 
 def _order(member: Any) -> str:

@@ -11,12 +11,12 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from scrapeline.extract import json_text
-from scrapeline.extract.api import Page, Request
-from scrapeline.extract.array_values import is_frame, native
+from scrapeline.extract.api import Page, Request, Run
+from scrapeline.extract.array_values import is_frame, is_series, native
 from scrapeline.extract.files import File
 from scrapeline.extract.forms import FormFields
 from scrapeline.extract.links import LinkSet
-from scrapeline.extract.plain_values import context_text, plain, sendable
+from scrapeline.extract.plain_values import context_text, plain, sendable, without_nan
 from scrapeline.extract.records import RawRecord, quote
 from scrapeline.extract.results import ParserFault
 from scrapeline.targets import MAX_URL_LENGTH, Priority, Target
@@ -56,13 +56,20 @@ def outputs(code: Code, argument: object) -> Iterator[object]:
     given = load(code)(argument)
     if inspect.isasyncgen(given) or inspect.iscoroutine(given):
         raise ParserFault(f"{code} is async. Write it with a plain def.")
-    given = native(given)
+    # A Series is one record if it is a row, and a list if it comes from `apply` or is a column of URLs.
+    is_list = is_series(given) and (isinstance(argument, Run) or all(map(_is_output, given)))
+    given = list(given) if is_list else native(given)
     several = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping | BaseModel)
     for output in given if several else [given]:
         if is_frame(output):
             yield from native(output)
         elif (output := native(output)) is not None:
             yield output
+
+
+def _is_output(value: object) -> bool:
+    """A `Request` is a dataclass."""
+    return native(value) is None or isinstance(value, Mapping | BaseModel) or dataclasses.is_dataclass(value)
 
 
 def run_parser(code: Code, page: Page, kind: str, target: Target, links: LinkSet) -> list[RawRecord]:
@@ -128,7 +135,7 @@ def validated(record: RawRecord, model: type[BaseModel], resolve: Resolve) -> Ra
     if record.problems:
         return record
     try:
-        return _plain_record(model.model_validate(record.values), "the record", resolve)
+        return _plain_record(_fitted(record.values, model), "the record", resolve)
     except ValidationError as error:
         for problem in error.errors():
             place = ".".join(map(str, problem["loc"])) or "the record"
@@ -138,6 +145,18 @@ def validated(record: RawRecord, model: type[BaseModel], resolve: Resolve) -> Ra
             if problem["loc"]:
                 record.values[str(problem["loc"][0])] = None
         return record
+
+
+def _fitted(values: dict[str, Any], model: type[BaseModel]) -> BaseModel:
+    """NaN is a float where the model takes one. Elsewhere it is pandas' word for a missing value."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        refused = {name for problem in error.errors() for name in problem["loc"][:1] or values}
+        second = {name: without_nan(value) if name in refused else value for name, value in values.items()}
+        if second == values:
+            raise
+    return model.model_validate(second)
 
 
 def record_of(output: Any, code: Code, resolve: Resolve) -> RawRecord:

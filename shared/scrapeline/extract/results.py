@@ -72,6 +72,10 @@ class Item(NamedTuple):
     """The URLs in its fields of type `file`."""
 
 
+def is_nan(value: object) -> bool:
+    return isinstance(value, float) and value != value
+
+
 def has_value(value: object) -> bool:
     """Whether a field of a record is filled. 0 and false are values."""
     return value not in (None, [], "")

@@ -13,7 +13,7 @@ from scrapeline.extract.documents.scripts import parse_json
 from scrapeline.extract.files import File, awaited_file
 from scrapeline.extract.json_text import dumps
 from scrapeline.extract.records.fields import RawRecord
-from scrapeline.extract.results import Item, has_value
+from scrapeline.extract.results import Item, has_value, is_nan
 from scrapeline.targets import Field, PageType
 from scrapeline.targets.selectors import compile_jmespath
 
@@ -33,6 +33,9 @@ class ItemMaker:
     def make(self, record: RawRecord, page_identity: str) -> Item:
         values, problems = record.values, record.problems
         missing = [name for name in self._page.key if not has_value(values.get(name))]
+        # An empty cell may be a part of a key, but all rows whose key is nothing else would become one record.
+        if all(is_nan(values.get(name)) for name in self._page.key):
+            missing = list(self._page.key)
         for name in missing:
             if not any(problem.startswith(f"{name}:") for problem in problems):
                 problems.append(f"{name}: is part of the key, and has no value")
