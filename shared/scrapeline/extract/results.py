@@ -19,6 +19,7 @@ class RequestInfo(NamedTuple):
     page_before: str = ""
     job: str = ""
     """Its job's id, if it has one."""
+    handling: Handling | None = None
 
 
 class Link(NamedTuple):
@@ -91,8 +92,8 @@ class Extraction(NamedTuple):
     """The page is a truncated sitemap, so it may have listed more."""
     fault: str = ""
     """The parser failed after it had given these, which are kept."""
-    is_unhandled: bool = False
-    """The request had failed, and the parser has made nothing of that."""
+    unhandled: str = ""
+    """How the request had failed, if the parser has made nothing of that."""
     notes: tuple[str, ...] = ()
     """What the run must tell its user about the parser."""
     stats: Mapping[str, int] = {}

@@ -40,10 +40,12 @@ class Redactor:
         clean = self._redact(raw := _bytes(text))
         return text if clean == raw else clean.decode(errors="replace")
 
-    def capture(self, capture: Capture) -> Capture:
+    def capture(self, capture: Capture, *, keep_cookies: bool = False) -> Capture:
         if not (self._patterns or any(name.lower() in _COOKIE_HEADERS for name, _ in capture.headers)):
             return capture
-        headers = tuple((self.text(name), self._header(name, value)) for name, value in capture.headers)
+        headers = tuple(
+            (self.text(name), self._header(name, value, keep_cookies)) for name, value in capture.headers
+        )
         body = self._body(capture.body) if self._patterns else capture.body
         return replace(capture, url=self.text(capture.url), headers=headers, body=body)
 
@@ -67,8 +69,8 @@ class Redactor:
             content = pattern.sub(MARK.encode(), content)
         return content
 
-    def _header(self, name: str, value: str) -> str:
-        if name.lower() in _COOKIE_HEADERS:
+    def _header(self, name: str, value: str, keep_cookies: bool) -> str:
+        if name.lower() in _COOKIE_HEADERS and not keep_cookies:
             value = re.sub(r"^([^=;]*=)?[^;]*", rf"\1{MARK}", value)
         # Headers are read as Latin-1, whatever they were written in.
         return self._redact(self.text(value).encode("latin-1", "replace")).decode("latin-1")

@@ -9,7 +9,7 @@ from scrapeline.jobs.ids import new_token
 from scrapeline.jobs.job import CaptureRef, Change, Detour, Job, StoredSoFar, Transition, Validators
 from scrapeline.jobs.message import LONGEST_DELAY
 from scrapeline.jobs.retry import Decision, end_of
-from scrapeline.jobs.states import MOVES, PARSER_FAILURES, Failure, State
+from scrapeline.jobs.states import MOVES, PARSER_FAILURES, UNANSWERED, Failure, State
 from scrapeline.targets import RetryRule
 
 MOST_TRANSITIONS = 40
@@ -197,15 +197,17 @@ def parsed(job: Job, now: float, result: ParseResult, *, version: str) -> Change
     )
 
 
-def left_unhandled(job: Job, now: float, result: ParseResult, *, has_response: bool) -> Change:
+def left_unhandled(job: Job, now: float, result: ParseResult, detail: str) -> Change:
     """Ends a job whose parser has made nothing of its failure, as it would have ended without being asked."""
-    assert job.failure
+    failure = job.failure or Failure.CLIENT_ERROR  # A replay, for one, has cleared it.
     return _move(
         job,
-        end_of(job.failure),
+        end_of(failure),
         now,
-        job.failure.value,
-        capture=job.capture if has_response else None,
+        failure.value,
+        failure=failure,
+        detail=job.detail or shorten(detail),
+        capture=None if failure in UNANSWERED else job.capture,
         notes=result.notes,
         stats=dict(result.stats),
     )

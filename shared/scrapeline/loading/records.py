@@ -10,6 +10,7 @@ from scrapeline.datasets.manifest import Part
 from scrapeline.datasets.rows import Row
 from scrapeline.extract import json_text
 from scrapeline.storage.revisions import RECORDS, Revisions
+from scrapeline.targets.loads import EVERY_PAGE
 
 _META = b'"_meta": '
 
@@ -31,7 +32,7 @@ def digested_lines(
     view, start = memoryview(content), 0
     while (end := content.find(b"\n", start)) != -1:
         at = content.rindex(_META, start, end)
-        if (meta := _read_meta(view[at + len(_META) : end - 1])).page == page:
+        if page in ((meta := _read_meta(view[at + len(_META) : end - 1])).page, EVERY_PAGE):
             yield meta.id, hashlib.sha256(view[start:at]).hexdigest()[:32], view[start:end]
         start = end + 1
 

@@ -267,4 +267,4 @@ def failure(error: BaseException) -> Unparsed:
 
 def asked_by(job: Job) -> RequestInfo:
     """Take the job from `WholeRequests`, or a large body or context is missing."""
-    return RequestInfo(job.page, job.url, job.payload, job.context, job.page_before, job.id)
+    return RequestInfo(job.page, job.url, job.payload, job.context, job.page_before, job.id, job.handling)

@@ -12,6 +12,8 @@ from scrapeline.spiders.requests import Context
 from scrapeline.spiders.tagged import Untravelled
 
 _LARGEST = 2**20
+_MOST_IN_ALL = 200 * 2**20
+"""An attribute's size, times the number of requests that would carry it."""
 
 
 class Carried(NamedTuple):
@@ -27,13 +29,13 @@ def take_up(engine: SpiderEngine, context: Context) -> None:
             setattr(engine.spider, name, engine.values.decode(json.loads(text)))
 
 
-def pass_on(engine: SpiderEngine, arrived: Context) -> Carried:
+def pass_on(engine: SpiderEngine, arrived: Context, requests: int) -> Carried:
     before, texts, lost = arrived.get("attributes", {}), dict[str, str](), list[str]()
     for name in engine.state[0].changed():
         text = ""
         with suppress(Untravelled, RecursionError, AttributeError):
             text = json.dumps(engine.values.encode(getattr(engine.spider, name)))
-        if 0 < len(text) <= _LARGEST:
+        if 0 < len(text) <= _LARGEST and len(text) * requests <= _MOST_IN_ALL:
             texts[name] = text
         else:
             lost.append(name)

@@ -15,7 +15,7 @@ from scrapy.utils.misc import load_object
 from scrapy.utils.python import global_object_name
 
 from scrapeline.spiders.description import Component, SpiderDescription
-from scrapeline.spiders.loading import complete, is_set, make_crawler
+from scrapeline.spiders.loading import code_of, complete, is_set, make_crawler
 from scrapeline.spiders.requests import header_pairs
 from scrapeline.targets import Target
 from scrapeline.targets.spider import InheritedSettings
@@ -40,12 +40,12 @@ def describe(target: Target, args: Mapping[str, str]) -> SpiderDescription:
     return SpiderDescription(
         classes=tuple(map(global_object_name, type(crawler.spider).__mro__[:-1])),
         settings=changed,
-        inherited=_inherited(crawler),
+        inherited=_inherited(crawler, code_of(target).digest),
         pipelines=pipelines_of(settings),
         spider_middlewares=tuple(
             each._replace(runs=True) for each in _components(settings, "SPIDER_MIDDLEWARES")
         ),
-        downloader_middlewares=_components(settings, "DOWNLOADER_MIDDLEWARES"),
+        downloader_middlewares=downloader_middlewares_of(settings),
         extensions=tuple(each._replace(runs=False) for each in _components(settings, "EXTENSIONS")),
         unsent_signals=unsent_signals(crawler),
     )
@@ -57,6 +57,11 @@ def pipelines_of(settings: Settings) -> tuple[Component, ...]:
         Component(_path(each), False, not is_downloading(each))
         for each in _enabled(settings, "ITEM_PIPELINES")
     )
+
+
+def downloader_middlewares_of(settings: Settings) -> tuple[Component, ...]:
+    """The work of the built-in ones is done, and no other runs."""
+    return _components(settings, "DOWNLOADER_MIDDLEWARES")
 
 
 def is_downloading(pipeline: Any) -> bool:
@@ -99,7 +104,7 @@ def _plain(value: Any) -> Any:
     return json.loads(json.dumps(value, default=repr, skipkeys=True))
 
 
-def _inherited(crawler: Crawler) -> InheritedSettings:
+def _inherited(crawler: Crawler, version: str) -> InheritedSettings:
     settings, most = crawler.settings, InheritedSettings()
     limits = [settings.getint("CONCURRENT_REQUESTS"), settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"), 256]
     if settings.getbool("AUTOTHROTTLE_ENABLED"):
@@ -114,6 +119,7 @@ def _inherited(crawler: Crawler) -> InheritedSettings:
         attempts=min(max(retries, 0) + 1, 100),
         headers=dict(header_pairs(default_headers(settings))),
         domains=tuple(filter(None, getattr(crawler.spider, "allowed_domains", None) or ())),
+        version=version,
     )
 
 

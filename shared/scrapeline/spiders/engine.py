@@ -20,6 +20,7 @@ from scrapy.utils.misc import arg_to_iter, build_from_crawler
 from scrapeline.extract.results import ParserFault
 from scrapeline.spiders.describing import (
     default_headers,
+    downloader_middlewares_of,
     is_downloading,
     listeners,
     pipelines_of,
@@ -50,6 +51,11 @@ class SpiderEngine:
             if not each.runs
         ]
         """What holds for the whole run."""
+        self.notes += (
+            f"The downloader middleware {each.path} does not run. See fetch.headers, fetch.proxy and [retry]."
+            for each in downloader_middlewares_of(settings)
+            if not each.runs
+        )
         for pipeline, order in list(settings["ITEM_PIPELINES"].items()):
             if order is not None and is_downloading(pipeline):
                 del settings["ITEM_PIPELINES"][pipeline]

@@ -18,7 +18,6 @@ from scrapeline.extract.results import Link, ParserFault
 from scrapeline.spiders.cookies import jar_with, own_cookies, set_cookie_header
 from scrapeline.spiders.engine import SpiderEngine
 from scrapeline.spiders.requests import Context, payload_of
-from scrapeline.spiders.support import META_KEYS, Support, treatment_of
 from scrapeline.targets.handling import USUAL, Handling
 
 _SHAREABLE = (dict, list, set)
@@ -32,9 +31,10 @@ class RequestQueue:
         self._has_cookies = engine.settings.getbool("COOKIES_ENABLED")
         self._waiting: dict[str, tuple[Request, bool]] = {}
         self._repeats, self._dropped = Counter[str](), Counter[str]()
-        self._meta_keys: set[object] = set()
-        self.notes: list[str] = []
         self.faults: list[ParserFault] = []
+
+    def __len__(self) -> int:
+        return len(self._waiting)
 
     def add(self, request: Request, *, is_sequel: bool = False) -> None:
         engine = self._engine
@@ -103,10 +103,6 @@ class RequestQueue:
 
     def _handling(self, request: Request, url: str, headers: Headers, context: Context) -> Handling:
         meta = request.meta
-        for name in meta.keys() - self._meta_keys:
-            self._meta_keys.add(name)
-            if (found := treatment_of(str(name), META_KEYS)) and found.support is Support.UNSUPPORTED:
-                self.notes.append(f'meta["{name}"] has no effect. {found.advice}')
         if meta.get("playwright") and not self._target.renders:
             raise ParserFault(
                 f'{request} asks for a browser. Give its page type render = "always", so that one is at hand.'
@@ -121,7 +117,6 @@ class RequestQueue:
             set_cookie_header(headers, jar, url)
             if jar_name is not None:
                 context["jar"] = jar.saved()
-                self.notes.append(f'meta["cookiejar"]: {META_KEYS["cookiejar"].advice}')
         session = self._target.session
         has_login = bool(session and session.login)
         return Handling(
@@ -130,18 +125,18 @@ class RequestQueue:
             shares_cookies=has_login or (is_merged and jar_name is None),
             set_cookies=cookies if jar_name is None else (),
             renders=bool(meta.get("playwright")),
-            wait_for=self._awaited(meta.get("playwright_page_methods") or ()),
+            wait_for=_awaited(request),
         )
 
-    def _awaited(self, steps: Any) -> str | None:
-        selector = None
-        for step in steps.values() if isinstance(steps, dict) else steps:
-            if step.method == "wait_for_selector":
-                selector = str(step.args[0] if step.args else step.kwargs["selector"]).removeprefix("css=")
-            elif step.method not in ("wait_for_load_state", "wait_for_timeout"):
-                name = step.method if isinstance(step.method, str) else "with a function"
-                self.notes.append(f"The PageMethod {name} is not done. Give the page type `actions`.")
-        return selector
+
+def page_methods(request: Request) -> list[Any]:
+    steps = request.meta.get("playwright_page_methods") or ()
+    return list(steps.values() if isinstance(steps, dict) else steps)
+
+
+def _awaited(request: Request) -> str | None:
+    waits = [step for step in page_methods(request) if step.method == "wait_for_selector"]
+    return str([*waits[-1].args, waits[-1].kwargs.get("selector")][0]).removeprefix("css=") if waits else None
 
 
 def fingerprint_of(engine: SpiderEngine, request: Request) -> str:

@@ -2,8 +2,7 @@
 
 import json
 import traceback
-from collections.abc import AsyncIterator, Iterator
-from types import ModuleType
+from collections.abc import AsyncIterator
 from typing import Any
 
 from scrapy import Request, signals
@@ -13,12 +12,12 @@ from scrapy.utils.asyncgen import as_async_generator
 from twisted.python import failure as twisted
 
 from scrapeline.extract.captures import Capture
-from scrapeline.extract.captures.capture import NO_RESPONSE
 from scrapeline.extract.links import LinkSet
 from scrapeline.extract.python import MOST_OUTPUTS
 from scrapeline.extract.results import Extraction, Mismatch, ParserFault, RequestInfo
 from scrapeline.fetch.cookies import Jar
 from scrapeline.jobs.ids import OWNER_LENGTH, request_of
+from scrapeline.spiders import notes
 from scrapeline.spiders.carrying import pass_on, take_up
 from scrapeline.spiders.engine import SpiderEngine
 from scrapeline.spiders.items import PageItems
@@ -28,9 +27,6 @@ from scrapeline.spiders.requests import Context, read_context
 from scrapeline.spiders.responses import downloaded
 from scrapeline.spiders.state import Snapshot
 from scrapeline.targets import FILE, Target
-
-_MOST_STATS = 30
-_SCRAPYS_STATS = ("request_depth_", "depth/", "httperror/", "urllength/", "retry/")
 
 _MOST_ENGINES = 4
 
@@ -87,21 +83,26 @@ class _Scrape:
             await self._scrape(result)
         for request in engine.scheduled:
             queue.add(request)
-        carried = pass_on(engine, self._context)
+        carried = pass_on(engine, self._context, len(queue))
         links, unusable = queue.take(carried.context)
         files = LinkSet(engine.target.ignore_params)
         for url in (url for item in self._items.items for url in item.files):
             files.add(url, url, FILE, "normal")
         fault = next(iter([*self._faults, *map(str, queue.faults)]), "")
-        notes = [*engine.notes, *queue.notes, *self._notes(carried.changed, carried.context.get("lost", []))]
+        shared = [name for name, snapshot in self._shared.items() if snapshot.has_changed]
+        lost = [*self._context.get("lost", ()), *carried.context.get("lost", ())]
+        told = [
+            *notes.of_request(engine, self._request),
+            *notes.of_state(engine, carried.changed, lost, shared),
+        ]
         return Extraction(
             self._items.items,
             links + files.results()[0],
             unusable,
             fault=fault,
-            is_unhandled=not (self._is_handled or self._items.items or links or fault),
-            notes=tuple(dict.fromkeys(notes)),
-            stats=self._stats(),
+            unhandled="" if self._items.items or links or fault else self._unhandled(result),
+            notes=tuple(dict.fromkeys(told)),
+            stats=notes.stats_of(engine),
         )
 
     async def _scrape(self, result: Response | Exception) -> None:
@@ -122,7 +123,7 @@ class _Scrape:
         except (MemoryError, Mismatch):
             raise
         except Exception as error:
-            if error is not result or self._capture.status != NO_RESPONSE:
+            if error is not result:  # An errback may raise its failure again, and one that is missing does.
                 self._faults.append(_account_of(error))
                 await self._engine.send(signals.spider_error, failure=_failure(error), response=response)
 
@@ -157,40 +158,11 @@ class _Scrape:
         else:
             await engine.send(signals.item_scraped, item=item, response=response)
 
-    def _notes(self, changed: list[str], lost: list[str]) -> Iterator[str]:
-        for name in changed:
-            yield (
-                f"A callback changes the spider's attribute {name}. Only the requests that follow from that page "
-                "see the change, so it cannot count or collect across pages. To drop duplicates, set key."
-            )
-        for name in (*self._context.get("lost", ()), *lost):
-            yield (
-                f"The spider's attribute {name} is changed to what cannot be stored, or to over 1 MB, so later "
-                "callbacks do not see that. Set it in __init__."
-            )
-        for attributes in self._engine.state[1:]:
-            owner = attributes.owner
-            holder = owner.__name__ if isinstance(owner, ModuleType) else type(owner).__name__
-            for name in attributes.changed():
-                if not self._engine.duplicates.is_keeping(owner, name):
-                    yield (
-                        f"{holder}.{name} changes as pages are parsed. It starts afresh for each page, so it "
-                        "cannot count or collect across pages. To drop duplicates, set key."
-                    )
-        for name in (name for name, snapshot in self._shared.items() if snapshot.has_changed):
-            yield (
-                f'Several requests carry the same "{name}" in meta or cb_kwargs, and a callback changes it. '
-                "Each has a copy of its own, so they cannot fill it together. Chain the requests if they must."
-            )
-        if self._engine.asked_to_close:
-            yield "The spider asks to be closed. That ends its callback, and the other pages go on."
-
-    def _stats(self) -> dict[str, int]:
-        stats = self._engine.crawler.stats.get_stats().items()
-        counts = [
-            (str(n)[:100], v) for n, v in stats if type(v) is int and not str(n).startswith(_SCRAPYS_STATS)
-        ]
-        return dict(counts[:_MOST_STATS])
+    def _unhandled(self, result: object) -> str:
+        """A redirect that the spider has asked not to follow is no failure."""
+        if self._is_handled or (isinstance(result, Response) and result.status < 400):
+            return ""
+        return f"HTTP {result.status}" if isinstance(result, Response) else str(result)
 
 
 def _failure(error: Exception) -> twisted.Failure:

@@ -50,7 +50,11 @@ def _response(request: Request, capture: Capture) -> Response:
             headers.appendlist(name, value.encode("latin-1", "replace"))
     kind = responsetypes.from_args(headers=headers, url=request.url, body=capture.body)
     return (HtmlResponse if capture.rendered else kind)(
-        request.url, status=capture.status, headers=headers, body=capture.body, request=request
+        request.url.partition("#")[0],
+        status=capture.status,
+        headers=headers,
+        body=capture.body,
+        request=request,
     )
 
 
@@ -78,4 +82,4 @@ def _error(account: str) -> Exception:
         return IgnoreRequest(detail)
     if "resolve" in detail:
         return CannotResolveHostError(detail)
-    return DownloadConnectionRefusedError(detail) if "refused" in detail else DownloadFailedError(detail)
+    return DownloadConnectionRefusedError(detail) if "connect to" in detail else DownloadFailedError(detail)

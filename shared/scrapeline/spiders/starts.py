@@ -31,7 +31,7 @@ def start_links(
                         "evidence, so yield it from a callback."
                     )
             engine.scheduled, rows = [], rows + len(chunk)
-            links, unusable = queue.take(pass_on(engine, {}).context)
+            links, unusable = queue.take(pass_on(engine, {}, len(queue)).context)
             for fault in queue.faults:
                 raise fault
             if rows > skip:

@@ -10,6 +10,8 @@ from scrapeline.targets.errors import suggest
 from scrapeline.targets.pages import PageType
 from scrapeline.targets.secrets import Secret
 
+EVERY_PAGE = "*"
+
 
 def _secret_database(written: object) -> object:
     if isinstance(written, str):
@@ -34,7 +36,7 @@ class Load(Model):
     table: Annotated[str, AfterValidator(_check_table)]
     """The table, which the first load makes, such as `"books"` or `"shop.books"`."""
     page: str | None = None
-    """The page type whose records are its rows. Default: the only one that has records."""
+    """The page type whose records are its rows. Default: the only one that has records; all of a spider's."""
     ca_bundle: CaBundle | None = None
     """The path of a PEM file with the authority that [signed the server's certificate](databases.md#tls)."""
 
@@ -43,7 +45,12 @@ class Load(Model):
         return f"{self.database.secret}/{self.table}"
 
     def page_in(self, pages: Mapping[str, PageType]) -> str:
-        return self.page or _with_records(pages)[0]
+        return self.page or (EVERY_PAGE if _is_one_feed(pages) else _with_records(pages)[0])
+
+
+def _is_one_feed(pages: Mapping[str, PageType]) -> bool:
+    """A spider's items belong together, whichever callbacks yield them."""
+    return any(page.takes_any_response for page in pages.values())
 
 
 def _with_records(pages: Mapping[str, PageType]) -> list[str]:
@@ -56,7 +63,7 @@ def load_problems(loads: Sequence[Load], pages: Mapping[str, PageType]) -> Itera
         place = f"load[{number}]"
         if not kinds:
             yield f"{place}: no page type has records to load; add fields or parser to one"
-        elif load.page is None and len(kinds) > 1:
+        elif load.page is None and len(kinds) > 1 and not _is_one_feed(pages):
             yield f"{place}.page: is needed, since several page types have records; use one of: {', '.join(kinds)}"
         elif load.page is not None and load.page not in kinds:
             yield f'{place}.page: no page type "{load.page}" has records; {suggest(load.page, kinds)}'

@@ -29,6 +29,8 @@ class SpiderCode(Code):
     settings_module: str
     page_types: tuple[str, ...]
     mentions_playwright: bool
+    reads_cookies: bool
+    """It names Set-Cookie or a cookiejar, so its captures must keep their cookies."""
 
     def __str__(self) -> str:
         return f"spider {self.name}"
@@ -52,6 +54,11 @@ class InheritedSettings:
     headers: dict[str, str] = field(default_factory=dict)
     domains: tuple[str, ...] = ()
     """Its `allowed_domains`."""
+    version: str = ""
+    """The digest of the code that they were read from."""
+
+    def allows(self, hostname: str) -> bool:
+        return not self.domains or any(f".{hostname}".endswith(f".{domain}") for domain in self.domains)
 
 
 def page_type_of(callback: str) -> str:
@@ -83,6 +90,7 @@ def locate_spider(root: Path, name: object, *changes: object) -> SpiderCode:
         found.settings_module,
         tuple(filter(None, dict.fromkeys(pages))),
         "playwright" in used,
+        any(word.lower() in ("set-cookie", "cookiejar") for word in used),
     )
 
 

@@ -130,6 +130,8 @@ def facts_of(source: bytes) -> ModuleFacts:
         match node:
             case ast.Constant(str(text)) if len(text) < 200:
                 strings.add(text)
+            case ast.Constant(bytes(raw)) if len(raw) < 200:
+                strings.add(raw.decode("latin-1"))
             case ast.Call(function):
                 called.add(function)
             case ast.Attribute(attr=name) | ast.Name(name) | ast.keyword(str(name)) if node not in called:

@@ -64,8 +64,13 @@ def stray_fixtures(project: Project) -> Iterator[str]:
 
 
 def _keyless_parsers(target: Target) -> Iterator[str]:
+    if target.spider and not any(page.key for page in target.pages.values()):
+        yield (
+            "It has no key, so an item that changes counts as one removed and one new. "
+            "Set key to the fields that identify one."
+        )
     for name, page in target.pages.items():
-        if page.parser and not page.key:
+        if page.parser and not (page.key or page.takes_any_response):
             yield (
                 f"pages.{name} has no key, so a record that changes counts as one removed and one new. "
                 "If its parser yields records, set key to the fields that identify one."

@@ -2,6 +2,8 @@
 
 from contextlib import closing
 
+from msgspec.structs import replace
+
 from scrapeline.extract.captures import Capture
 from scrapeline.extract.results import RequestInfo
 from scrapeline.fetch.errors import FetchFailure, LoginFailed, Postponed
@@ -18,7 +20,7 @@ from scrapeline.renderer.settings import RendererSettings
 from scrapeline.stages.fetch import Fetcher, mode_of
 from scrapeline.stages.schedule import settings_of
 from scrapeline.targets import Target
-from scrapeline.targets.handling import Handling
+from scrapeline.targets.handling import USUAL
 
 _LONGEST_WAIT = 120.0
 
@@ -78,7 +80,7 @@ def _unstored_job(target: Target, asked: RequestInfo, now: float) -> Job:
         url=asked.url,
         payload=asked.payload,
         context=asked.context,
-        handling=Handling(follows_redirects=True),
+        handling=replace(asked.handling or USUAL, follows_redirects=True),
         scheduled_at=now,
         trace_id="",
         parser_version="",

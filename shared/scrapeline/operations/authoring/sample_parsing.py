@@ -3,6 +3,7 @@
 from scrapeline.extract import json_text
 from scrapeline.extract.captures import warc
 from scrapeline.extract.results import Extraction
+from scrapeline.extras import require_scrapy
 from scrapeline.operations.authoring.fixture_files import SamplePage
 from scrapeline.operations.preflight import check_article_reader
 from scrapeline.sandbox import Parsed, Sandbox, Unparsed
@@ -13,6 +14,8 @@ def parse_sample(
     sandbox: Sandbox, target: Target, sample: SamplePage, *, debug: bool = False
 ) -> Extraction | Unparsed:
     check_article_reader(target)
+    if target.spider:
+        require_scrapy()
     (outcome,) = sandbox.parse(target, [(sample.asked, warc.encode(sample.capture, {}))], debug=debug)
     if not isinstance(outcome, Parsed):
         return outcome

@@ -1,6 +1,7 @@
 """The one page that `try` or `fixture add` works on: fetched, read from a file, or taken from the store."""
 
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from scrapeline.extract import json_text
 from scrapeline.extract.captures import saved_capture
 from scrapeline.extract.results import RequestInfo
 from scrapeline.extract.urls import identity, request_identity
+from scrapeline.extras import require_scrapy
 from scrapeline.jobs.ids import is_id, job_id
 from scrapeline.jobs.job import Job
 from scrapeline.jobs.states import PARSER_FAILURES, Failure
@@ -15,9 +17,9 @@ from scrapeline.operations.authoring.fixture_files import Fixture, SamplePage
 from scrapeline.operations.errors import Unavailable, UsageError
 from scrapeline.operations.evidence import trace
 from scrapeline.operations.workspace import Workspace, open_workspace
-from scrapeline.sandbox import asked_by
+from scrapeline.sandbox import ComputeStarts, Sandbox, Starts, asked_by
 from scrapeline.storage.request_parts import RequestLost, WholeRequests
-from scrapeline.targets import FILE, SITEMAP, Target
+from scrapeline.targets import FILE, SITEMAP, Start, Target
 from scrapeline.targets.errors import suggest
 from scrapeline.targets.start import check_url
 
@@ -120,6 +122,12 @@ def _asked_by(workspace: Workspace, job: Job) -> RequestInfo:
 def _as_started(target: Target, url: str, page: str | None) -> RequestInfo | None:
     """The request of the start entry with this URL, if any, which gives a page type and perhaps a body."""
     for start in target.start:
+        if (
+            target.spider
+            and start.python is target.spider
+            and (asked := _as_spider_starts(target, start, url))
+        ):
+            return asked._replace(page=page or asked.page)
         if start.sitemap == url and page in (None, SITEMAP):
             return RequestInfo(SITEMAP, url, context=json_text.dumps({"sitemap": url}))
         if start.url and identity(url) in (identity(start.url), identity(start.address(start.url))):
@@ -128,9 +136,23 @@ def _as_started(target: Target, url: str, page: str | None) -> RequestInfo | Non
     return None
 
 
+def _as_spider_starts(target: Target, start: Start, url: str) -> RequestInfo | None:
+    """It looks among the first few hundred requests."""
+    require_scrapy()
+    with closing(Sandbox()) as sandbox:
+        first = next(sandbox.run(ComputeStarts(target, start, "", 0.0, {}, 0)), None)
+    for link in first.links if isinstance(first, Starts) else ():
+        if identity(link.url) == identity(url):
+            return RequestInfo(link.page, link.url, *link.whole(), handling=link.handling)
+    return None
+
+
 def _latest_job(workspace: Workspace, target: Target, asked: RequestInfo) -> Job | None:
     if (run := workspace.pipeline.states.get(target.name).run) is None:
         return None
+    if target.spider:  # Only the sandbox could work out the job's id.
+        jobs = workspace.pipeline.backend.jobs.scan(run.id)
+        return next((job for job in jobs if job.url == asked.url and asked.page in ("", job.page)), None)
     request = request_identity(asked.url, target.ignore_params, asked.payload)
     ids = [
         job_id(run.id, page, request) for page in ([asked.page] if asked.page else [*target.pages, SITEMAP])

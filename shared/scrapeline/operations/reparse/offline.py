@@ -68,6 +68,8 @@ def parse_stored(
                         (outcomes[job.id],) = sandbox.parse(target, [(asked, kept[job.id])])
                 for job in batch:
                     page = outcomes.get(job.id, EXPIRED)
+                    if isinstance(page, Parsed) and page.extraction.fault and not page.extraction.items:
+                        page = Unparsed(page.extraction.fault)
                     yield (
                         job,
                         records_to_keep(pipeline, target, run, job, page)

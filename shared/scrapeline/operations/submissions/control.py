@@ -8,10 +8,11 @@ from scrapeline.operations.errors import Conflict, Interrupted, UsageError
 from scrapeline.operations.preflight import check_browser
 from scrapeline.operations.runs import RunHandle, ready_target
 from scrapeline.operations.submissions.reading import get
-from scrapeline.operations.submissions.urls import links_to
+from scrapeline.operations.submissions.urls import check_domains, links_to
 from scrapeline.operations.workspace import Workspace
-from scrapeline.stages.schedule import KeyTaken, open_submission
-from scrapeline.targets import TargetError
+from scrapeline.stages.schedule import KeyTaken, inherit_settings, open_submission
+from scrapeline.targets import Target, TargetError
+from scrapeline.targets.spider import InheritedSettings
 
 LONGEST_KEY = 255
 
@@ -36,6 +37,8 @@ def submit(
             f"so it has no queue for them. Deploy it again: npx cdk deploy --all -c env={workspace.env}"
         )
     links = links_to(target, workspace.pipeline.scope(target), urls, page)
+    if target.spider:
+        check_domains(target, _spiders_settings(workspace, target), links)
     if not workspace.env and (follow or target.pages[links[0].page].render != "never"):
         check_browser(target)
     with workspace.as_worker() as pipeline:
@@ -48,6 +51,21 @@ def submit(
             "Storing the URLs took so long that the submission was cancelled. Submit them again."
         )
     return RunHandle(workspace, run, target)
+
+
+def _spiders_settings(workspace: Workspace, target: Target) -> InheritedSettings:
+    """A run stores them for the workers. Before the first, or after an edit, an operator's submission does."""
+    assert target.spider
+    state = workspace.pipeline.states.get(target.name)
+    stored, is_running = state.inherited, state.run is not None and state.run.is_open
+    if workspace.is_operator and not (stored and (stored.version == target.spider.digest or is_running)):
+        inherit_settings(workspace.pipeline, target, {})
+        stored = workspace.pipeline.states.get(target.name).inherited
+    if stored is None:
+        raise Conflict(
+            f"The pace of {target.name} is in its spider's settings, which a run reads. Run it once first."
+        )
+    return stored
 
 
 def join(workspace: Workspace, id: str) -> RunHandle:

@@ -5,10 +5,12 @@ from itertools import islice
 
 from scrapeline.extract.links import LinkSet
 from scrapeline.extract.results import Link
+from scrapeline.extract.urls import hostname_of
 from scrapeline.operations.errors import UsageError
 from scrapeline.targets import Target
 from scrapeline.targets.errors import suggest
 from scrapeline.targets.scope import Scope
+from scrapeline.targets.spider import InheritedSettings
 from scrapeline.targets.start import check_url
 
 MOST_URLS = 10_000
@@ -37,6 +39,14 @@ def links_to(target: Target, scope: Scope, urls: Iterable[str], page: str | None
     links, _ = found.results()
     _check(target, scope, links)
     return links
+
+
+def check_domains(target: Target, settings: InheritedSettings, links: list[Link]) -> None:
+    for link in links if target.may_go_anywhere else ():
+        if not settings.allows(hostname_of(link.url)):
+            raise UsageError(
+                f"{link.url[:200]} is outside the allowed_domains of {target.spider}, so nothing was submitted."
+            )
 
 
 def _check(target: Target, scope: Scope, links: list[Link]) -> None:

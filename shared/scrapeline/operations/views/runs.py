@@ -44,6 +44,7 @@ class RunView(TypedDict):
     invalid_records: int | None
     dropped_links: dict[str, int] | None
     fetches: dict[str, dict[str, int]] | None
+    stats: dict[str, int] | None
     publication: PublicationView | None
 
 
@@ -129,6 +130,7 @@ def run_view(run: Run, ledger: Ledger | None) -> RunView:
         "invalid_records": ledger.invalid_records if ledger else None,
         "dropped_links": ledger.dropped if ledger else None,
         "fetches": ledger.outcomes if ledger else None,
+        "stats": ledger.stats if ledger else None,
         "publication": _publication_view(run.publication) if run.publication and not run.is_open else None,
     }
 

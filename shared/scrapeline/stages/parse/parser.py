@@ -12,7 +12,7 @@ from scrapeline.jobs.ids import owned_by
 from scrapeline.jobs.job import Change, Job
 from scrapeline.jobs.message import Message
 from scrapeline.jobs.record import Record
-from scrapeline.jobs.states import UNANSWERED, Failure, State
+from scrapeline.jobs.states import Failure, State
 from scrapeline.pipeline.batches import answered, by_target
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.pipeline import Pipeline
@@ -208,8 +208,8 @@ def _done(
         stats=page.extraction.stats,
         fault=page.extraction.fault,
     )
-    if job.failure and page.extraction.is_unhandled:
-        return lifecycle.left_unhandled(job, now, result, has_response=job.failure not in UNANSWERED)
+    if page.extraction.unhandled:
+        return lifecycle.left_unhandled(job, now, result, page.extraction.unhandled)
     return lifecycle.parsed(job, now, result, version=target.parser_version(job.page))
 
 
