@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class TypedCell:
     """A workbook's cell that is more than text. No locale or date format is needed to read it."""
 
@@ -34,9 +34,11 @@ Stored = Cell | Merged | float | date | time | timedelta
 
 
 def cell_of(stored: Stored) -> Cell:
+    if isinstance(stored, str):
+        return stored
+    if type(stored) is float:
+        return number_cell(stored)
     match stored:
-        case str():
-            return stored
         case bool():
             return TypedCell("TRUE" if stored else "FALSE", stored)
         case int() | float():
@@ -58,6 +60,8 @@ def number_cell(number: float, *, mask: str = "", percent: bool = False) -> Type
     # A spreadsheet shows 15 digits. What a float has beyond them is noise, as in 0.30000000000000004.
     is_exact = abs(number) < 2**53 and number == int(number)
     value = Decimal(int(number)) if is_exact else Decimal(f"{number:.15g}")
+    if is_exact and not (mask or percent):
+        return TypedCell(str(value), value)
     if not value.is_finite():
         return error_cell(str(number))
     text = f"{value.scaleb(2) if percent else value:f}" if value else "0"

@@ -239,6 +239,11 @@ class Sandbox:
 def _explain(death: _Death, time_limit: float, key: str = "") -> str:
     if death.last_words:
         return f"The parser took over {time_limit:g} s{key}.\n{death.last_words}"
+    if death.status in (-signal.SIGABRT, -signal.SIGTRAP):
+        return (
+            "A library ended the parser's process. That mostly means that the file unpacks to more than "
+            "limits.parser_memory."
+        )
     return f"The parser ended its own process, with status {death.status}."
 
 

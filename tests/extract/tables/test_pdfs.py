@@ -154,3 +154,20 @@ def test_a_page_type_for_html_opens_no_pdf(extract, monkeypatch, fields):
 def test_a_pdf_that_lacks_the_required_text_counts_as_a_file_and_so_pauses_nothing(value):
     with pytest.raises(Mismatch, match=f"^{BinaryBody.OPENING}a PDF, and in its text every required field"):
         value(MINUTES, "css = 'body', regex = 'Agenda', required = true")
+
+
+def test_figures_on_a_rows_last_line_take_the_lines_above_them(rows):
+    table = [HEAD, WANTED[0], ["The Amalgamated Widget\nCompany", "\n7", "\n2030-02-01"], WANTED[1]]
+    found = rows(pdf(page(table, rules="none", padding=0)))
+    assert found == [WANTED[0], ("The Amalgamated Widget Company", 7, "2030-02-01"), WANTED[1]]
+
+
+def test_a_table_that_rules_off_only_some_rows_gives_them_all(rows):
+    bands = [
+        ["\n".join(map(str, column)) for column in zip(*two, strict=True)] for two in (WANTED[:2], WANTED[2:])
+    ]
+    assert rows(pdf(page([HEAD, *bands]))) == WANTED
+
+
+def test_two_figures_in_one_cell_are_not_read_as_one(rows):
+    assert "several figures" in rows(pdf(page([HEAD, ["Acme", "120\n450", "2030-01-01"], *WANTED])))[0]

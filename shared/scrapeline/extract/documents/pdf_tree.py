@@ -24,7 +24,7 @@ def pdf_tree(pages: Iterable[PdfPage]) -> Element:
         element = etree.SubElement(body, "page", number=str(page.number))
         for line in lines_of(page.words):
             written = etree.SubElement(element, "line")
-            written.text, written.tail = line.text, "\n"
+            written.text, written.tail = line.text.replace("\n", " "), "\n"
     return root
 
 

@@ -17,7 +17,7 @@ from scrapeline.extract.results import UnreadableFile
 
 MOST_PAGES = 2000
 MOST_CHARACTERS_ON_A_PAGE = 500_000
-_TOUCHING = 0.06
+_TOUCHING = 0.03
 """The widest gap within a word, as a share of its height."""
 _WRAPPING_HYPHEN = "\x02"
 _LIGATURES = re.compile("[\ufb00-\ufb06]")
@@ -135,7 +135,7 @@ def _touches(word: Word, left: float, right: float, top: float, bottom: float, s
         return False
     gap = left - word.right
     # The letters of a ligature share one box. Hebrew and Arabic go on to the left.
-    if -0.2 * height < gap < _TOUCHING * height or abs(right - word.right) < 0.01:
+    if abs(gap) < _TOUCHING * height or abs(right - word.right) < 0.01:
         return True
     return word.text[-1] >= "\u0590" and not spaces and abs(word.left - right) < 0.2 * height
 

@@ -61,9 +61,18 @@ class _ValueReader:
     def __init__(self, spec: Field, target: Target) -> None:
         self._spec = spec
         self._converter = Converter(spec, target)
+        self._plain_column = None if spec.regex or spec.attr else spec.column
 
     def read(self, part: PagePart, name: str, problems: list[str]) -> list[Any]:
         """The values of the first source that has any, with None for an invalid one."""
+        # A workbook has millions of cells, and nearly all are valid as they stand.
+        cell = part.row.cell(self._plain_column) if part.row and self._plain_column else None
+        if isinstance(cell, (str, TypedCell)):
+            try:
+                if (value := self._converter.convert(cell, part.document)) is not None:
+                    return [value]
+            except InvalidValue:
+                pass  # It is noted below.
         for source in (self._spec, *self._spec.fallback):
             read = element_reader(self._spec, source, part.document)
             are_links, among = self._spec.type in ("url", "file"), auto_matches(source, part.document)

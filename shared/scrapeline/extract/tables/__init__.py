@@ -7,5 +7,6 @@ rows (`rows.py`).
 from scrapeline.extract.tables.formats import is_page, read_rows, wanted_by
 from scrapeline.extract.tables.headings import Column, Wanted
 from scrapeline.extract.tables.missing import NoHeading
+from scrapeline.extract.tables.plain_rows import plain_row
 
-__all__ = ["Column", "NoHeading", "Wanted", "is_page", "read_rows", "wanted_by"]
+__all__ = ["Column", "NoHeading", "Wanted", "is_page", "plain_row", "read_rows", "wanted_by"]

@@ -47,6 +47,8 @@ class Wanted:
     """For each field, its column and those of its fallbacks. A table must have one of each field's."""
     figures: frozenset[Column] = frozenset()
     """The columns that are read as numbers or dates."""
+    and_the_rest: bool = False
+    """Whether a row also has the other columns, by their own headings, or by number where those do not do."""
 
     @cached_property
     def labels(self) -> dict[str, _Label]:

@@ -51,9 +51,18 @@ def layout_of(grid: Grid, heading: Heading | None, wanted: Wanted) -> Layout:
                 f'If that is a heading, write it in quotes: column = "{choice[0]}".'
             )
     layout.columns = {**layout.columns, **{number: number - 1 for number in wanted.numbers}}
+    if wanted.and_the_rest:
+        layout.columns = _with_the_rest(layout)
     above = grid.rows[max(0, layout.start - MOST_ROWS_ABOVE) : layout.start]
     layout._heading_keys = {key_of(text_of(cell)) for row in above for cell in filled(row)}
     return layout
+
+
+def _with_the_rest(layout: Layout) -> dict[Column, int]:
+    names = [layout.heading.full_name(index) if layout.heading else "" for index in range(layout.width)]
+    times, taken = Counter([*names, *layout.columns]), set(layout.columns.values())
+    rest = ((name if name and times[name] == 1 else index + 1, index) for index, name in enumerate(names))
+    return {**layout.columns, **{column: index for column, index in rest if index not in taken}}
 
 
 def _named(grid: Grid, heading: Heading) -> Layout:

@@ -38,7 +38,7 @@ class Converter:
 
     def convert(self, found: Any, document: Document) -> Any:
         """Converts one match. None if it is blank. Raises `InvalidValue`."""
-        if isinstance(found, dict | list):
+        if isinstance(found, (dict, list)):
             raise InvalidValue("is not a single value; select a part of it, or give this field fields")
         cell = None
         if isinstance(found, TypedCell):

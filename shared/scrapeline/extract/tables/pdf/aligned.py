@@ -135,7 +135,8 @@ class AlignedTables:
         last = max((index for index, line in enumerate(lines) if self._fits(line)), default=-1)
         for index, line in enumerate(lines):
             placed = in_columns(line, self._strips)
-            if index > last and (placed is None or NOTE.match(line.text) or _is_set_off(lines, index)):
+            is_prose = placed is None and len(line.phrases) < max(2, self._usual / 2)
+            if index > last and (is_prose or NOTE.match(line.text) or _is_set_off(lines, index)):
                 break
             if placed:
                 run.append(placed)

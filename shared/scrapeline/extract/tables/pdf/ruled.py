@@ -1,7 +1,7 @@
 """Reads the tables that ruling lines draw. Where a line is left out, the cells on its sides are merged."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from operator import itemgetter
@@ -66,9 +66,13 @@ class _Lattice:
     def __init__(self, across: list[Rule], down: list[Rule]) -> None:
         self.xs, self._on_xs = _borders(down, across)
         self.ys, self._on_ys = _borders(across, down)
+        self._margins: set[float] = set()
+        """The xs at which texts often begin."""
 
     def rows(self, lines: Sequence[Line]) -> list[list[Stored]]:
         owners = self._owners()
+        lefts = Counter(round(phrase.left, 1) for line in lines for phrase in line.phrases)
+        self._margins = {left for left, count in lefts.items() if count > 2}
         bands: list[list[TextLine]] = [[] for _ in owners]
         for line in lines:
             band = bisect_right(self.ys, line.middle) - 1
@@ -126,7 +130,7 @@ class _Lattice:
             column, before = -1, None
             for word in phrase.words:
                 # A text that runs over a border, and is cut off there by the printer, stays in its own cell.
-                if before is None or self._has_border(before.right, word.left):
+                if before is None or self._begins_a_cell(before, word):
                     anchor = word.left + min(word.right - word.left, word.height) / 2
                     column = bisect_right(self.xs, anchor) - 1
                 if 0 <= column < len(owners):
@@ -134,8 +138,13 @@ class _Lattice:
                 before = word
         return {column: Phrase.of(words) for column, words in cells.items()}
 
+    def _begins_a_cell(self, before: Word, word: Word) -> bool:
+        if round(word.left, 1) in self._margins:
+            return self._has_border(word.left - word.height, word.left)
+        return before.right + 0.5 < word.left and self._has_border(before.right, word.left)
+
     def _has_border(self, left: float, right: float) -> bool:
-        return left + 0.5 < right and bisect_left(self.xs, left - 0.5) < bisect_right(self.xs, right + 0.5)
+        return bisect_left(self.xs, left - 0.5) < bisect_right(self.xs, right + 0.5)
 
 
 def _part_unruled_labels(owners: list[list[Place]], bands: list[list[TextLine]]) -> None:

@@ -80,7 +80,7 @@ class _Grouping:
 
     def __init__(self, lines: Sequence[TextLine], rules: Sequence[float]) -> None:
         self._lines, figures = lines, figure_columns(lines)
-        self._has_no_figures = not figures
+        self._figures = figures
         self._gaps = [
             float("inf")
             if any(above.middle < y < below.middle for y in rules)
@@ -88,21 +88,21 @@ class _Grouping:
             for above, below in pairwise(lines)
         ]
         self._rights = dict[int, float]()
-        for line in (line for line in lines if len(line.cells) > 1):
+        for line in lines:
             for column, phrase in line.cells.items():
                 self._rights[column] = max(self._rights.get(column, phrase.right), phrase.right)
-        self._fullest = max((len(line.cells) for line in lines), default=0)
+        self._usual = median_high([len(line.cells) for line in lines if len(line.cells) > 1] or [1])
         self._is_main = [
             not figures.isdisjoint(line.cells)
             if figures
-            else len(line.cells) > self._fullest / 2 and min(self._rights, default=0) in line.cells
+            else len(line.cells) > self._usual / 2 and min(self._rights, default=0) in line.cells
             for line in lines
         ]
         # The gap above a full line is one between rows, unless that line is in the middle of its own.
         between = [
             gap
             for index, gap in enumerate(self._gaps)
-            if len(lines[index + 1].cells) == self._fullest and (self._is_main[index] or not figures)
+            if len(lines[index + 1].cells) >= self._usual and (self._is_main[index] or not figures)
         ]
         self._row_gap = median_high(between) if between else max(self._gaps, default=0)
 
@@ -126,14 +126,30 @@ class _Grouping:
 
     def _is_tucked_under(self, index: int) -> bool:
         """Whether the line below looks like a row, but is much closer than rows are, as a date's second line is."""
-        below = self._lines[index + 1]
-        is_partial = len(below.cells) < self._fullest or self._has_no_figures
+        if not self._is_main[index + 1]:
+            return False  # It has joined the row under it.
+        above, below = self._lines[index : index + 2]
+        has_fewer_figures = self._figures & below.cells.keys() < self._figures & above.cells.keys()
+        is_partial = not self._figures or (has_fewer_figures and len(below.cells) < 0.7 * self._usual)
         return is_partial and self._gaps[index] < min(0.8 * self._row_gap, 1.3 * below.height)
+
+    @cached_property
+    def _is_set_low(self) -> bool:
+        """Whether figures stand on a row's last line, as a spreadsheet prints them, and not on its first."""
+        votes = self._is_main[-1] - self._is_main[0]
+        for index in range(1, len(self._lines) - 1):
+            if not self._is_main[index]:
+                votes += self._wraps(index) - self._wraps(index - 1)
+        return votes > 0
 
     def _closeness(self, index: int) -> tuple[float, bool, bool]:
         """Between equal gaps, a line that begins in lower case goes on from the one above."""
         gap = min(self._gaps[index] / self._lines[index].height, 100)
-        return round(gap * 8), not _begins_small(self._lines[index + 1]), self._is_main[index + 1]
+        return (
+            round(gap * 8),
+            not _begins_small(self._lines[index + 1]),
+            self._is_main[index + 1 - self._is_set_low],
+        )
 
     def _may_join(self, index: int) -> bool:
         above, below, gap = self._lines[index], self._lines[index + 1], self._gaps[index]
@@ -141,13 +157,20 @@ class _Grouping:
             return False
         if gap < max(0.9 * self._row_gap, 0.8 * below.height) or _begins_small(below):
             return True
-        if self._is_main[index + 1]:
+        further = index + 1 - self._is_set_low
+        if self._is_main[further]:
             return False
-        # Evenly spaced, it goes on from the line above only if its first word had no room there.
-        return min(self._rights, default=0) not in below.cells or all(
-            column in above.cells and self._is_full(column, above.cells[column], phrase)
-            for column, phrase in below.cells.items()
-        )
+        # Evenly spaced, text in the first column may be a caption, or a row with no figures.
+        return min(self._rights, default=0) not in self._lines[further].cells or self._wraps(index)
+
+    def _wraps(self, index: int) -> bool:
+        """Whether the line below could go on from this one, since its first words had no room here."""
+        above, below = self._lines[index].cells, self._lines[index + 1].cells
+        shared = above.keys() & below.keys()
+        if not self._is_main[index] and any(below[n].left > above[n].left + 1 for n in shared if n == 0):
+            return False  # A caption, with its rows indented under it.
+        is_within = len(shared) == min(len(above), len(below))
+        return is_within and all(self._is_full(column, above[column], below[column]) for column in shared)
 
     def _is_full(self, column: int, above: Phrase, below: Phrase) -> bool:
         if below.left < above.left - 1:

@@ -21,7 +21,7 @@ Place = tuple[int, int]
 
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
 _NO_RESULT = TypedCell("=", fault="is a formula whose result the workbook does not hold")
-_NEEDS_A_LOOK = re.compile(rb"""t=["']e["']|[<:]f[ >/]|hyperlink |superscript""")
+_SIGNS_OF_MORE = (b't="e"', b"t='e'", b"f>", b"<f ", b":f ", b"hyperlink ", b"superscript")
 _WIDE_COLUMN = re.compile(rb""" r=["']([A-Z]{2,3})\d""")
 _LAST_ROW = re.compile(rb"""row [^>]*?\br=["'](\d+)""")
 _LINK_FORMULA = re.compile(r'HYPERLINK\("([^"]+)"\s*[,)]', re.IGNORECASE)
@@ -72,12 +72,14 @@ class Package:
         width = max(map(_column_index, map(bytes.decode, set(_WIDE_COLUMN.findall(source)))), default=25) + 1
         last_row = _LAST_ROW.search(source, source.rfind(b"row "))
         extent = width * int(last_row[1]) if last_row else MOST_CELLS + 1
-        if extent > MOST_CELLS or self._formats or self._raised or _NEEDS_A_LOOK.search(source):
-            return self._look_through(source, self._targets(path))
+        has_more = bool(self._raised) or any(sign in source for sign in _SIGNS_OF_MORE)
+        if extent > MOST_CELLS or self._formats or has_more:
+            return self._look_through(source, self._targets(path), has_more=has_more)
         return Details(extent)
 
-    def _look_through(self, source: bytes, targets: dict[str, str]) -> Details:
+    def _look_through(self, source: bytes, targets: dict[str, str], *, has_more: bool) -> Details:
         details, down, height, width = Details(), -1, 0, 0
+        formats = self._formats
         for _, row in etree.iterparse(
             io.BytesIO(source), tag=("{*}row", "{*}hyperlink"), resolve_entities=False
         ):
@@ -89,8 +91,14 @@ class Package:
             for cell in row:
                 name = cell.get("r")
                 across = _column_index(name.rstrip("0123456789")) if name else across + 1
-                if len(cell):
-                    height, width = max(height, down + 1), max(width, across + 1)
+                if not len(cell):
+                    continue
+                height = down + 1
+                if across >= width:
+                    width = across + 1
+                if shown := formats.get(cell.get("s", "0")):
+                    details.formats[down, across] = shown
+                if has_more:
                     self._note(cell, (down, across), details)
             row.clear()
         details.extent = height * width
@@ -98,8 +106,6 @@ class Package:
 
     def _note(self, cell: Element, place: Place, details: Details) -> None:
         kind, first = cell.get("t"), cell[0]
-        if shown := self._formats.get(cell.get("s", "0")):
-            details.formats[place] = shown
         if kind == "e":
             details.cells[place] = error_cell(cell.findtext("{*}v") or "#N/A")
         elif kind == "s":
