@@ -2,7 +2,7 @@
 
 import json
 from typing import NamedTuple
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from multidict import CIMultiDict
 
@@ -12,7 +12,7 @@ from scrapeline.fetch.redaction import MARK, Redactor
 from scrapeline.fetch.robots import PRODUCT
 from scrapeline.ports import MissingSecret, Secrets
 from scrapeline.targets import Payload, Secret, Target
-from scrapeline.targets.form_format import FormFormat
+from scrapeline.targets.form_format import URL_ENCODED, FormFormat, escaped
 from scrapeline.targets.requests import Pairs, pairs_of, with_params
 from scrapeline.targets.secrets import fill, secrets_in, template
 from scrapeline.version import VERSION
@@ -112,7 +112,8 @@ class Credentials:
         if payload.form is not None and payload.form_format:
             return payload.form_format.body(self._filled(payload.form))
         if payload.form is not None:
-            return "application/x-www-form-urlencoded", urlencode(self._filled(payload.form)).encode()
+            fields = ("=".join(map(escaped, pair)) for pair in self._filled(payload.form))
+            return URL_ENCODED, "&".join(fields).encode()
         if payload.json is not None:
             return "application/json", fill(payload.json, lambda n: json.dumps(self._value(n))[1:-1]).encode()
         if payload.text:

@@ -6,6 +6,13 @@ from urllib.parse import quote_plus
 
 Pairs = tuple[tuple[str, str], ...]
 URL_ENCODED, MULTIPART, PLAIN = "application/x-www-form-urlencoded", "multipart/form-data", "text/plain"
+_ESCAPED_AT_ONCE = 2**16
+
+
+def escaped(value: str | bytes, safe: str = "") -> str:
+    """As `quote_plus`, which takes ten times a value's size in memory: too much for a fetcher's few large forms."""
+    starts = range(0, len(value), _ESCAPED_AT_ONCE)
+    return "".join(quote_plus(value[start : start + _ESCAPED_AT_ONCE], safe) for start in starts)
 
 
 class FormFormat(NamedTuple):
@@ -15,7 +22,7 @@ class FormFormat(NamedTuple):
     """The names of the controls in which no file was chosen."""
 
     def query(self, fields: Pairs) -> str:
-        pairs = ("=".join(quote_plus(self._bytes(text), "*") for text in pair) for pair in fields)
+        pairs = ("=".join(escaped(self._bytes(text), "*") for text in pair) for pair in fields)
         return "&".join(pairs).replace("~", "%7E")
 
     def body(self, fields: Pairs) -> tuple[str, bytes]:
@@ -29,9 +36,9 @@ class FormFormat(NamedTuple):
         return f"{MULTIPART}; boundary={boundary}", self._bytes(f"{parts}--{boundary}--\r\n")
 
     def _head(self, name: str) -> str:
-        escaped = name.replace('"', "%22").replace("\r", "%0D").replace("\n", "%0A")
+        quoted = name.replace('"', "%22").replace("\r", "%0D").replace("\n", "%0A")
         no_file = '; filename=""\r\nContent-Type: application/octet-stream' if name in self.files else ""
-        return f'Content-Disposition: form-data; name="{escaped}"{no_file}'
+        return f'Content-Disposition: form-data; name="{quoted}"{no_file}'
 
     def _bytes(self, text: str) -> bytes:
         return text.encode(self.codec, "xmlcharrefreplace")

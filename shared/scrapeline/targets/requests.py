@@ -13,7 +13,7 @@ import pydantic
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, model_validator
 
 from scrapeline.targets.base import Model
-from scrapeline.targets.form_format import FormFormat
+from scrapeline.targets.form_format import FormFormat, escaped
 from scrapeline.targets.form_format import Pairs as Pairs
 from scrapeline.targets.secrets import Secret, secrets_in, template
 
@@ -56,7 +56,7 @@ class Payload:
         return secrets_in("".join((*(value for _, value in pairs), self.json or "")))
 
 
-_escaped_once = lru_cache(maxsize=4)(quote_plus)
+_escaped_once = lru_cache(maxsize=4)(escaped)
 
 
 def _escaped(value: str) -> str:
