@@ -55,7 +55,12 @@ def running_demo():
 @contextmanager
 def console_of_a_copy(history, folder):
     shutil.copytree(history.folder, folder)
-    with open_workspace(folder) as workspace, console_of(workspace) as console:
+    with (
+        # A console that starts takes up what was left, and would send the undelivered event once that is due.
+        patch("scrapeline.console.server.take_up_open_work"),
+        open_workspace(folder) as workspace,
+        console_of(workspace) as console,
+    ):
         console.folder, console.origin = folder, history.origin
         yield console
 
