@@ -30,7 +30,7 @@ def require_console() -> None:
 
 
 def require_documents(feature: str) -> None:
-    if not all(map(find_spec, ("python_calamine", "pypdfium2", "pdfplumber", "trafilatura"))):
+    if not all(map(find_spec, ("python_calamine", "pypdfium2", "trafilatura", "xlrd"))):
         raise MissingExtra(f"{feature} needs an extra. Install it with: {install_command('documents')}")
 
 

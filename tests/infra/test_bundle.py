@@ -411,7 +411,7 @@ ROWS = 'start = ["https://site.example/"]\n[pages.page]\neach.rows = true\nfield
 )
 def test_the_documents_extra_goes_only_where_documents_are_read(tmp_path, text, requirements, readers):
     bundle = plan(write(tmp_path, {"targets/a.toml": text, "requirements.txt": requirements}))
-    for package in ("pypdfium2", "python-calamine", "trafilatura"):
+    for package in ("pypdfium2", "python-calamine", "xlrd", "trafilatura"):
         assert holders(bundle, package) == readers
     for name in readers:
         part = bundle.functions[name].packages["pypdfium2"]

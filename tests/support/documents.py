@@ -8,6 +8,7 @@ from datetime import date, datetime
 from html import escape
 
 import xlsxwriter
+import xlwt
 
 
 @dataclass
@@ -47,6 +48,23 @@ def xlsx(hidden=(), options=None, **sheets):
                     sheet.write_formula(down, across, "=1/0", style, cell.value)
                 else:
                     sheet.write(down, across, cell.value, style)
+    return file.getvalue()
+
+
+def xls(hidden=(), **sheets):
+    book = xlwt.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.add_sheet(name, cell_overwrite_ok=True)
+        sheet.visibility = int(name in hidden)
+        for down, across, cell, code in _cells(rows):
+            style = xlwt.easyxf(num_format_str=code)
+            if _is_error(cell.value):
+                sheet.row(down).set_cell_error(across, cell.value.replace("#N/A", "#N/A!"))
+            elif cell.down or cell.across:
+                sheet.write_merge(down, down + cell.down, across, across + cell.across, cell.value, style)
+            else:
+                sheet.write(down, across, cell.value, style)
+    book.save(file := io.BytesIO())
     return file.getvalue()
 
 

@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 from scrapeline.extract.results import Mismatch
-from tests.support.documents import Styled, excel_xml, ods, xlsx, zipped
+from tests.support.documents import Styled, excel_xml, ods, xls, xlsx, zipped
 
 HEAD, ACME, BIRCH = (
     ["Company", "Jobs lost", "Date"],
@@ -16,7 +16,7 @@ HEAD, ACME, BIRCH = (
 )
 WANTED = [("Acme", 120, "2030-01-31"), ("Birch", 45, "2030-01-31")]
 
-each_format = pytest.mark.parametrize("book", [xlsx, ods, excel_xml])
+each_format = pytest.mark.parametrize("book", [xlsx, xls, ods, excel_xml])
 
 
 def rewritten(body, old, new):

@@ -13,6 +13,7 @@ from scrapeline.extract.tables.headings import key_of
 from scrapeline.extract.tables.workbooks.excel_xml import EXCEL_XML, excel_xml_sheets
 from scrapeline.extract.tables.workbooks.ods import ods_sheets
 from scrapeline.extract.tables.workbooks.sheets import Sheet
+from scrapeline.extract.tables.workbooks.xls import xls_sheets
 from scrapeline.extract.tables.workbooks.xlsx import xlsx_sheets
 
 MOST_UNPACKED = 300 * 10**6
@@ -45,7 +46,9 @@ def _reading() -> Iterator[None]:
     except BaseException as error:  # Each library has errors of its own, and Rust's panic is no Exception.
         if "encrypted" in str(error).lower() or "password" in str(error).lower():
             raise _encrypted() from None
-        raise UnreadableFile(f"it is a workbook that is damaged or cut off ({str(error)[:200]}).") from None
+        raise UnreadableFile(
+            f"it is a workbook that is damaged or cut off ({str(error)[:200] or type(error).__name__})."
+        ) from None
 
 
 def _encrypted() -> UnreadableFile:
@@ -59,7 +62,7 @@ def _sheets(document: Document) -> list[Sheet] | None:
     if body.startswith(_OFFICE) and _ENCRYPTED_PACKAGE in body:
         raise _encrypted()
     if body.startswith((_OFFICE, *_EXCEL_4_OR_OLDER)):
-        raise UnreadableFile("it is an .xls, which is not read yet.")
+        return xls_sheets(body)
     if not document.binary and EXCEL_XML in document.text[:4096] and document.xml:
         return excel_xml_sheets(document.text)
     return None
