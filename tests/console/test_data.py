@@ -176,6 +176,16 @@ def test_a_record_leads_to_its_job_and_the_pictures_that_were_kept(visitor):
     assert [visitor.get(visitor.console.url + path).content[:4] for path in kept] == [b"\x89PNG", b"%PDF"]
 
 
+def test_a_capture_with_no_markup_keeps_its_lines(workspace, own, open_tab):
+    workspace.target(pages='[pages.row]\neach.rows = true\nfields.staff = { column = "Staff" }')
+    workspace.site.pages["/"] = Answer("Firm,Staff\nAcme,12\n", headers={"Content-Type": "text/csv"})
+    workspace.run()
+    tab = open_tab(own)
+    tab.goto("/targets/plants/data")
+    tab.locator("tbody th a").click()
+    assert "Firm,Staff\nAcme" in tab.frame_locator("iframe").locator(".page-view").inner_text()
+
+
 def test_a_file_says_whether_it_was_kept(workspace, own):
     workspace.target(
         pages='[pages.item]\nfields.files = { css = "a", attr = "href", type = "file", many = true }'

@@ -24,6 +24,7 @@ from scrapeline.targets import Target
 from scrapeline.targets.fields import Source
 
 MOST_MARKED_VALUES = 300
+_LOOKED_AT_FOR_TAGS = 1024
 
 
 def mark(
@@ -60,6 +61,8 @@ def mark(
 
     writers = {"page": MarkWriter(marks), "source": MarkWriter(marks)}
     page = None if is_json or document.is_xml else page_view(document, writers["page"], part and part.element)
+    if page and b"<" not in capture.body[:_LOOKED_AT_FOR_TAGS]:  # Such as a CSV, whose lines are its layout.
+        page = f'<div class="lines">{page}</div>'
     bodies = ({"page": page} if page else {}) | {
         "source": source_view(document, writers["source"], is_json=is_json)
     }

@@ -13,7 +13,7 @@ body { margin: 0; padding: 16px; background: var(--paper); color: var(--ink); ov
 h1, h2, h3, h4, h5, h6 { margin: .7em 0 .3em; font-size: 1em; line-height: 1.3; }
 h1 { font-size: 1.5em; } h2 { font-size: 1.25em; } h3 { font-size: 1.1em; }
 ul, ol { margin: .4em 0; padding-inline-start: 1.4em; }
-pre { white-space: pre-wrap; }
+pre, .lines { white-space: pre-wrap; }
 table { border-collapse: collapse; margin: .5em 0; overflow-wrap: break-word; }
 td, th { border: 1px solid var(--line); padding: 3px 8px; text-align: start; vertical-align: top; }
 .p { margin: .4em 0; } .dd { margin-inline-start: 1.4em; } .hr { border-top: 1px solid var(--line); margin: .8em 0; }
