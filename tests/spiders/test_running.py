@@ -197,6 +197,8 @@ def test_the_run_names_what_works_otherwise(run):
         def process_item(self, item):
             self.count += 1
             return item
+        def close_spider(self):
+            pass
     class Own:
         pass
     """
@@ -205,6 +207,7 @@ ITEM_PIPELINES = {"bot.spiders.plants.Number": 1, "scrapy.pipelines.files.FilesP
 DOWNLOADER_MIDDLEWARES = {"bot.spiders.plants.Own": 1}
 """
     body = """
+    numbers = __import__("itertools").count()
     async def start(self):
         self.lock = __import__("threading").Lock()
         yield scrapy.Request(SITE, meta={"download_timeout": 3})
@@ -213,6 +216,8 @@ DOWNLOADER_MIDDLEWARES = {"bot.spiders.plants.Own": 1}
     def plant(self, response, basket):
         basket.append(1)
         yield {}
+        self.crawler.stats.get_value("item_scraped_count")
+        next(self.numbers)
         raise scrapy.exceptions.CloseSpider
     def closed(self, reason):
         pass
@@ -220,7 +225,14 @@ DOWNLOADER_MIDDLEWARES = {"bot.spiders.plants.Own": 1}
     told = " ".join(run(body, before=before, settings=settings).notes)
     for part in (
         *("Number.count", "FilesPipeline", "plants.Own", "attribute lock", "download_timeout"),
-        *('"basket"', "asks to be closed", "spider_closed"),
+        *(
+            '"basket"',
+            "asks to be closed",
+            "spider_closed",
+            "item_scraped_count",
+            "attribute numbers",
+            "Number.close_spider",
+        ),
     ):
         assert part in told
 
@@ -250,7 +262,7 @@ def test_a_callback_can_be_ported_to_selectors(run, rig):
     [
         {"$function": ["os:getcwd"]},
         {"$function": ["bot.spiders.plants:scrapy.utils.misc.load_object"]},
-        {"$object": [{"$class": "subprocess:Popen"}, {}, None]},
+        {"$object": {"class": {"$class": "subprocess:Popen"}, "attributes": {}, "items": None}},
         {"$method": ["text", "format"]},
         {"$pickle": "gAQu"},
     ],
@@ -261,3 +273,38 @@ def test_a_row_can_name_only_the_projects_own_code(rig, site, warm_sandbox, valu
     page = asked, warc.encode(Capture(site.url, 200, (), b"", 1.0), {})
     (outcome,) = warm_sandbox.parse(rig.worker().target("plants"), [page])
     assert "may not use" in outcome.detail
+
+
+def test_a_carried_selector_refuses_to_look_at_the_page_that_it_has_left(run, rig, site):
+    site.pages["/"] = "<h1>Bed</h1><dl><dt>Size</dt><dd>3</dd></dl>"
+    body = """
+    def parse(self, response):
+        yield response.follow("/1", self.plant, cb_kwargs={"list": response.css("dl")})
+    def plant(self, response, list):
+        yield {"size": list.css("dt").xpath("following-sibling::dd/text()").get()}
+        yield {"bed": list.xpath("../h1").get()}
+    """
+    run(body)
+    assert items_of(rig) == ['{"size": "3"}']
+    assert "'../h1' looks outside" in rig.jobs()["/1"].detail
+
+
+def test_every_page_has_the_same_start_time(run, rig):
+    run(THREE + "def plant(self, r): return {'at': self.crawler.stats.get_value('start_time')}")
+    assert len(items := items_of(rig)) == 3
+    assert len(set(items)) == 1
+
+
+def test_an_item_may_have_a_file(run, rig):
+    run("def parse(self, r): return {'leaflet': [File('/1')]}", before="from scrapeline import File")
+    assert rig.states()["/1"] is State.DONE
+
+
+def test_a_resume_keeps_the_cookies_of_a_spiders_own_login(rig, site, warm_sandbox):
+    site.pages["/"] = Answer("", headers={"Set-Cookie": "user=ann"})
+    write_spider(rig.folder, site, THREE + "def plant(self, r): pass")
+    begin(rig, warm_sandbox)
+    rig.fetch()
+    rig.worker().states.update("plants", lambda state: setattr(state, "resumed_at", rig.clock.now()))
+    rig.finish()
+    assert site.log[-1].headers["Cookie"] == "user=ann"

@@ -5,10 +5,12 @@ So a token that one callback sets reaches the callbacks that follow from it, in 
 
 import json
 from contextlib import suppress
+from datetime import datetime
 from typing import NamedTuple
 
 from scrapeline.spiders.engine import SpiderEngine
 from scrapeline.spiders.requests import Context
+from scrapeline.spiders.stats import START_TIME
 from scrapeline.spiders.tagged import Untravelled
 
 _LARGEST = 2**20
@@ -24,6 +26,8 @@ class Carried(NamedTuple):
 
 
 def take_up(engine: SpiderEngine, context: Context) -> None:
+    if started := context.get("started"):
+        engine.crawler.stats.set_value(START_TIME, datetime.fromisoformat(started))
     for name, text in context.get("attributes", {}).items():
         if not name.startswith("__"):
             setattr(engine.spider, name, engine.values.decode(json.loads(text)))
@@ -40,5 +44,6 @@ def pass_on(engine: SpiderEngine, arrived: Context, requests: int) -> Carried:
         else:
             lost.append(name)
     changed = [name for name in texts if texts[name] != before.get(name)]
-    context = {"args": engine.args, "attributes": texts, "lost": lost}
+    started = engine.reads_start_time and engine.crawler.stats.get_value(START_TIME).isoformat()
+    context = {"args": engine.args, "started": started, "attributes": texts, "lost": lost}
     return Carried({name: value for name, value in context.items() if value}, changed)

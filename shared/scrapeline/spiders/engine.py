@@ -1,5 +1,6 @@
 """An open spider with its middlewares and pipelines: the part of Scrapy's engine that needs no network."""
 
+import re
 import sys
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -30,11 +31,13 @@ from scrapeline.spiders.duplicates import DuplicateFilters
 from scrapeline.spiders.loading import code_of, make_crawler
 from scrapeline.spiders.requests import RequestCodec
 from scrapeline.spiders.state import Attributes
+from scrapeline.spiders.stats import PageStats
 from scrapeline.spiders.tagged import TaggedJson
 from scrapeline.targets import Target
 
 T = TypeVar("T")
 
+_READS_START_TIME = re.compile(rb"get_value\(\s*.start_time")
 _OFFSITE = "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware"
 
 
@@ -82,6 +85,9 @@ class SpiderEngine:
         self.scheduled: list[Request] = []
         """What the project has handed to `crawl`, in place of yielding it."""
         self.asked_to_close = False
+        self.reads_start_time = any(_READS_START_TIME.search(source) for _, source in code_of(target).sources)
+        self.fingerprints: dict[str, str] = {}
+        """Of plain GETs, by URL. Pages repeat their links, and a fingerprint is the dearest part of one."""
         self.running = True
 
     @classmethod
@@ -100,6 +106,12 @@ class SpiderEngine:
             "Many processes share a run, and none of them is the last."
             for name in unsent_signals(self.crawler)
         )
+        self.notes += (
+            f"{type(each).__name__}.close_spider is never called, so what that pipeline does then is not done."
+            for each in pipelines
+            if hasattr(each, "close_spider")
+        )
+        self.stats = PageStats(self.crawler.stats)
         self.duplicates = DuplicateFilters(pipelines)
         own = [
             each
@@ -124,7 +136,7 @@ class SpiderEngine:
     def afresh(self) -> Iterator[None]:
         """Whatever is done within leaves no trace on the next page."""
         self.scheduled, self.asked_to_close = [], False
-        self.crawler.stats.clear_stats()
+        self.stats.reset()
         try:
             yield
         finally:

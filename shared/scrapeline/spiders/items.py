@@ -6,6 +6,7 @@ from typing import Any
 from itemadapter import ItemAdapter, is_item
 
 from scrapeline.extract import python, urls
+from scrapeline.extract.files import File
 from scrapeline.extract.records import ItemMaker
 from scrapeline.extract.results import Item, ParserFault
 from scrapeline.targets import PageType
@@ -29,7 +30,7 @@ class PageItems:
         if not is_item(item):
             raise ParserFault(f"The spider yields a {type(item).__name__}. Yield an item, a request or None.")
         adapter = ItemAdapter(item)
-        values = adapter.asdict()
+        values = _as_plain(item)
         for name in values if not isinstance(item, dict) else ():
             if serializer := adapter.get_field_meta(name).get("serializer"):
                 values[name] = serializer(adapter[name])
@@ -49,3 +50,12 @@ class PageItems:
 
     def _resolve(self, href: str) -> str | None:
         return urls.resolve(href, self._url)
+
+
+def _as_plain(value: Any) -> Any:
+    """As `ItemAdapter.asdict`, which would take a `File` for an item."""
+    if isinstance(value, str | File):
+        return value
+    if isinstance(value, list | tuple):
+        return [_as_plain(item) for item in value]
+    return {name: _as_plain(item) for name, item in ItemAdapter(value).items()} if is_item(value) else value

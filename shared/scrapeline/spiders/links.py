@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from scrapy import Request, signals
@@ -11,6 +12,7 @@ from scrapy.dupefilters import BaseDupeFilter
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Headers
 from scrapy.utils.misc import load_object
+from scrapy.utils.request import RequestFingerprinter
 
 from scrapeline.extract import urls
 from scrapeline.extract.links import LinkSet
@@ -20,6 +22,7 @@ from scrapeline.spiders.engine import SpiderEngine
 from scrapeline.spiders.requests import Context, payload_of
 from scrapeline.targets.handling import USUAL, Handling
 
+_CACHED_URLS = 10_000
 _SHAREABLE = (dict, list, set)
 
 
@@ -38,6 +41,8 @@ class RequestQueue:
 
     def add(self, request: Request, *, is_sequel: bool = False) -> None:
         engine = self._engine
+        if not request.dont_filter and self._waiting and fingerprint_of(engine, request) in self._waiting:
+            return
         is_exempt = request.dont_filter or request.meta.get("allow_offsite")
         if engine.offsite and not (is_exempt or engine.offsite.should_follow(request, engine.spider)):
             self._dropped[urls.host_of(request.url)[:80]] += 1
@@ -140,11 +145,23 @@ def _awaited(request: Request) -> str | None:
 
 
 def fingerprint_of(engine: SpiderEngine, request: Request) -> str:
+    is_usual = type(engine.crawler.request_fingerprinter) is RequestFingerprinter
+    if not is_usual or request.method != "GET" or request.body or "verbatim_url" in request.meta:
+        return _fingerprint(engine, request)
+    if (url := request.url.partition("#")[0]) not in (known := engine.fingerprints):
+        if len(known) >= _CACHED_URLS:
+            known.clear()
+        known[url] = _fingerprint(engine, request)
+    return known[url]
+
+
+def _fingerprint(engine: SpiderEngine, request: Request) -> str:
     if ignored := engine.target.ignore_params:
         request = request.replace(url=urls.identity(request.url, ignored))
     return engine.crawler.request_fingerprinter.fingerprint(request).hex()
 
 
+@lru_cache(_CACHED_URLS)
 def _address(written: str) -> str:
     """The host as the fetcher knows it, and the rest just as Scrapy would send it."""
     url = (urls.absolute(written) or "").partition("#")[0]

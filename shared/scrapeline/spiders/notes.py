@@ -1,4 +1,4 @@
-"""What a run tells its user about a spider: where it cannot work as in Scrapy, and what it has counted."""
+"""What a run tells its user about a spider: where it cannot work as in Scrapy."""
 
 from collections.abc import Iterator
 from types import ModuleType
@@ -9,8 +9,6 @@ from scrapeline.spiders.engine import SpiderEngine
 from scrapeline.spiders.links import page_methods
 from scrapeline.spiders.support import META_KEYS, Support, treatment_of
 
-_MOST_STATS = 30
-_SCRAPYS_STATS = ("request_depth_", "depth/", "httperror/", "urllength/", "retry/")
 _WAITS = ("wait_for_selector", "wait_for_load_state", "wait_for_timeout")
 _NO_COLLECTING = "so it cannot count or collect across pages. To drop duplicates, set key."
 
@@ -52,12 +50,7 @@ def of_state(engine: SpiderEngine, changed: list[str], lost: list[str], shared: 
             f'Several requests carry the same "{name}" in meta or cb_kwargs, and a callback changes it. '
             "Each has a copy of its own, so they cannot fill it together. Chain the requests if they must."
         )
+    for key in sorted(map(str, engine.stats.read)):
+        yield f'stats.get_value("{key[:100]}") sees only what its own page has counted. The run adds up all pages.'
     if engine.asked_to_close:
         yield "The spider asks to be closed. That ends its callback, and the other pages go on."
-
-
-def stats_of(engine: SpiderEngine) -> dict[str, int]:
-    """The project's own counts on this page."""
-    stats = ((str(name), value) for name, value in engine.crawler.stats.get_stats().items())
-    counts = [(name[:100], n) for name, n in stats if type(n) is int and not name.startswith(_SCRAPYS_STATS)]
-    return dict(counts[:_MOST_STATS])

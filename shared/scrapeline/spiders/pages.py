@@ -102,7 +102,7 @@ class _Scrape:
             fault=fault,
             unhandled="" if self._items.items or links or fault else self._unhandled(result),
             notes=tuple(dict.fromkeys(told)),
-            stats=notes.stats_of(engine),
+            stats=engine.stats.counts(),
         )
 
     async def _scrape(self, result: Response | Exception) -> None:
@@ -160,7 +160,9 @@ class _Scrape:
 
     def _unhandled(self, result: object) -> str:
         """A redirect that the spider has asked not to follow is no failure."""
-        if self._is_handled or (isinstance(result, Response) and result.status < 400):
+        if self._is_handled or (
+            isinstance(result, Response) and "Location" in result.headers and result.status < 400
+        ):
             return ""
         return f"HTTP {result.status}" if isinstance(result, Response) else str(result)
 

@@ -7,6 +7,8 @@ The link's context holds what its callback needs, under these names. One with no
     request             whatever else the request was made with
     args                the run's arguments
     attributes          the spider's attributes that were changed on the way here, each as JSON text
+    lost                the names of those that were changed and cannot be carried
+    started             the run's `start_time`, if the spider asks its stats for that
     jar                 the cookies of its `cookiejar`
     shared              the names in meta and cb_kwargs whose values other requests carry too
 """
@@ -41,6 +43,7 @@ _NAMES = {
     "jar",
     "shared",
     "lost",
+    "started",
 }
 _USUAL: dict[str, Any] = {
     "encoding": "utf-8",

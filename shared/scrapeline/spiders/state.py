@@ -8,7 +8,7 @@ import dataclasses
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
-from itertools import islice
+from itertools import count, islice
 from types import ModuleType
 from typing import Any
 
@@ -25,9 +25,10 @@ IsOwn = Callable[[type], bool]
 class Snapshot:
     """A value as it is now, with the containers and the project's objects inside it."""
 
-    def __init__(self, value: object, is_own: IsOwn) -> None:
+    def __init__(self, value: object, is_own: IsOwn, apart: Iterable[int] = ()) -> None:
         self.value, self._copies = value, list[tuple[Any, Any]]()
-        waiting, met = deque([value]), set[int]()
+        self._count = repr(value) if isinstance(value, count) else ""
+        waiting, met = deque([value]), set(apart)
         while waiting and len(self._copies) < _MOST_CONTAINERS:
             if isinstance(each := waiting.popleft(), str | int | float | type | None) or id(each) in met:
                 continue
@@ -41,6 +42,8 @@ class Snapshot:
 
     @property
     def has_changed(self) -> bool:
+        if isinstance(self.value, count):  # It can be seen to have moved, but not be put back.
+            return repr(self.value) != self._count
         try:
             return any(now != before for now, before in self._copies)
         except (ValueError, TypeError):  # An array has taken another's place.
@@ -66,7 +69,7 @@ class Attributes:
             (
                 holder,
                 {
-                    name: Snapshot(value, is_own) if _is_watched(holder, value, left_out) else _Binding(value)
+                    name: Snapshot(value, is_own, [id(value)] if _is_table(holder, value) else left_out)
                     for name, value in _variables(holder).items()
                 },
             )
@@ -97,13 +100,6 @@ class Attributes:
         return changes
 
 
-class _Binding(Snapshot):
-    """Only which value a name has."""
-
-    def __init__(self, value: object) -> None:
-        self.value, self._copies = value, []
-
-
 def _is_same(now: object, before: object) -> bool:
     return now is before or (
         type(now) is type(before) and isinstance(now, str | int | float) and now == before
@@ -120,7 +116,6 @@ def _variables(holder: object) -> Mapping[str, Any]:
     }
 
 
-def _is_watched(holder: object, value: object, left_out: set[int]) -> bool:
-    if isinstance(holder, ModuleType):  # What is filled at import is a table, and may be huge.
-        return isinstance(value, _CONTAINERS) and not value
-    return id(value) not in left_out
+def _is_table(holder: object, value: object) -> bool:
+    """Of a module's variables, only those that begin empty are looked into. The others may be huge."""
+    return isinstance(holder, ModuleType) and not (isinstance(value, _CONTAINERS) and not value)

@@ -1,7 +1,7 @@
 """Writes what a request carries as JSON, with a tag on each value that JSON has no type for: {"$tuple": [1]}.
 
-Never a pickle, since a row must not be able to run code. Reading calls no constructor that a row names, and
-finds only the project's own functions, and the classes that `_may_travel` lists.
+Never a pickle, since a row must not be able to run code. Reading finds only the project's own functions, and
+the classes that `_may_travel` lists. Of those it calls no constructor but a request's or a response's.
 """
 
 import base64
@@ -20,16 +20,17 @@ from importlib import import_module
 from inspect import unwrap
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, MemberDescriptorType, MethodType
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
 import parsel
 from itemadapter import ItemAdapter
 from scrapy import Request, Selector, Spider
-from scrapy.http import Headers, Response, TextResponse
+from scrapy.http import Headers, Response
 
 from scrapeline.extract.results import ParserFault
+from scrapeline.spiders.fragments import selector_of
 
 _SEQUENCES: dict[type, str] = {tuple: "$tuple", set: "$set", frozenset: "$frozenset", deque: "$deque"}
 _MAPPINGS: dict[type, str] = {dict: "$dict", OrderedDict: "$ordered", Counter: "$counter"}
@@ -126,10 +127,11 @@ class TaggedJson:
                 return "$selectors", list(value)
             case parsel.Selector():
                 tag = getattr(value.root, "tag", None)
-                return "$selector", [value.type, tag, value.get() if isinstance(tag, str) else value.root]
+                content = value.get() if isinstance(tag, str) else value.root
+                return "$selector", {"type": value.type, "tag": tag, "content": content}
             case Request() | Response():
                 names = [name for name in value.attributes if name not in ("certificate", "ip_address")]
-                return "$message", [type(value), {name: getattr(value, name) for name in names}]
+                return "$message", {"class": type(value), **{name: getattr(value, name) for name in names}}
             case Spider() if value is self._spider:
                 return "$spider", None
             case MethodType():
@@ -143,7 +145,12 @@ class TaggedJson:
         if not self._may_travel(type(value)) or "<locals>" in type(value).__qualname__:
             raise Untravelled(value)
         base = next((base for base in (dict, list, tuple, set) if isinstance(value, base)), None)
-        return "$object", [type(value), dict(_attributes(value)), base and base(value)]
+        # Tables and not lists, since requests share only a large value that is a member of one.
+        return "$object", {
+            "class": type(value),
+            "attributes": dict(_attributes(value)),
+            "items": base and base(value),
+        }
 
     def _may_travel(self, kind: type) -> bool:
         is_of_library = f"{kind.__module__}.{kind.__name__}".startswith(_LIBRARIES_CLASSES)
@@ -211,11 +218,11 @@ class TaggedJson:
                     return function
             case "$selectors", selectors:
                 return Selector.selectorlist_cls(selectors)
-            case "$selector", [kind, name, text]:
-                return _selector(kind, name, text)
-            case "$message", [type() as kind, keywords] if issubclass(kind, Request | Response):
-                return kind(**keywords)
-            case "$object", [type() as kind, dict(attributes), items]:
+            case "$selector", {"type": kind, "tag": name, "content": text}:
+                return selector_of(kind, name, text)
+            case "$message", {"class": type() as kind, **keywords} if issubclass(kind, Request | Response):
+                return kind(**cast("dict[str, Any]", keywords))
+            case "$object", {"class": type() as kind, "attributes": dict(attributes), "items": items}:
                 return _object(kind, attributes, items)
         raise ParserFault(f"The request carries a {tag[:40]} that the project no longer has, or may not use.")
 
@@ -251,11 +258,3 @@ def _object(kind: Any, attributes: dict[str, Any], items: Any) -> object:
     for name, value in attributes.items():
         object.__setattr__(made, name, value)
     return made
-
-
-def _selector(kind: Any, tag: str | None, content: Any) -> parsel.Selector:
-    """An element comes without its ancestors and its siblings."""
-    if tag is None:
-        return Selector(root=content, type=kind)
-    whole = Selector(TextResponse("about:blank", body=content, encoding="utf-8"), type=kind)
-    return Selector(root=next(whole.root.iter(tag)), type=kind)

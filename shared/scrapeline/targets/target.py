@@ -242,6 +242,8 @@ class Target(Model):
         )
         headers = {name: value for name, value in settings.headers.items() if name.lower() not in own}
         fetch = {key: getattr(settings, key) for key in keys} | {"headers": headers | self.fetch.headers}
+        if self.spider and self.spider.reads_cookies and "conditional" not in self.fetch.model_fields_set:
+            fetch["conditional"] = False  # After a 304 it would read the cookies of an earlier run.
         retry = {} if "attempts" in self.retry.model_fields_set else {"attempts": settings.attempts}
         return self.model_copy(
             update={

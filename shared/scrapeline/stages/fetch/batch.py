@@ -109,6 +109,8 @@ class FetchBatch:
         state = pipeline.states.get(run.target, max_age=pipeline.intervals.pause_check_seconds)
         # A new run logs in and reads robots.txt again. A submission shares both with its target's latest run.
         opened_at = (state.run.opened_at if state.run else 0.0) if run.is_submission else run.opened_at
+        # A spider logs in by its own requests, and would not do so again if a resume emptied its jar.
+        keeps_jar = self._target.spider and not (self._target.session and self._target.session.login)
         is_conditional = run.previous and self._target.fetch.conditional
         same_before = {job.id: owned_by(run.previous, job.id) for job in jobs if is_conditional}
         earlier = pipeline.backend.jobs.get(same_before.values()) if same_before else {}
@@ -118,7 +120,7 @@ class FetchBatch:
                 ticket := self._client.take_ticket(job),
                 WaitLimit(self._cutoff, partial(self._stop_waiting_if_need_be, job.run, ticket)),
                 opened_at,
-                state.resumed_at,
+                0.0 if keeps_jar else state.resumed_at,
                 earlier.get(same_before.get(job.id, "")),
             )
             for job in jobs
