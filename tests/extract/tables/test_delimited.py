@@ -1,8 +1,11 @@
 """CSV as it is published, and through it the mechanism that every format shares."""
 
+import gzip
+
 import pytest
 
 from scrapeline.extract.results import Mismatch, RequestInfo
+from tests.support.documents import zipped
 
 CLEAN = 'Company,Jobs lost,Date\n"Acme, Inc.",120,2030-01-31\nBürgi,45,2030-02-14\n'
 WANTED = [("Acme, Inc.", 120, "2030-01-31"), ("Bürgi", 45, "2030-02-14")]
@@ -20,6 +23,8 @@ SAME = {
     "byte-order mark": "\ufeff" + CLEAN.replace("Company", '"Company"'),
     "UTF-16": separated("\t").encode("utf-16"),
     "Windows-1252": CLEAN.encode("cp1252"),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
+    "zip": zipped({"README.txt": "Notices", "data/notices.csv": CLEAN}),
     "old Mac": CLEAN.replace("\n", "\r"),
     "title with other separators": "Notices, 2030, all, final\nBy date, latest last\n\n" + separated(";"),
     "empty rows": f"\n,,\n{HEAD},,\n{ACME}\n \n{BURGI},,\n\x1a",
@@ -121,6 +126,12 @@ def test_a_heading_with_no_rows_is_a_mismatch_unless_that_is_normal(rows):
 def test_a_body_that_is_no_table_says_what_it_is(rows, body, why):
     with pytest.raises(Mismatch, match=why):
         rows(body)
+
+
+def test_an_archive_is_unpacked_only_up_to_a_limit(rows, monkeypatch):
+    monkeypatch.setattr("scrapeline.extract.tables.archives.MOST_UNPACKED", 10**6)
+    with pytest.raises(Mismatch, match="unpacks to over 1 MB"):
+        rows(gzip.compress(bytes(2 * 10**6)))
 
 
 def test_links_are_followed_from_a_column_and_carry_others(extract):

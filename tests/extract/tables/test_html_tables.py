@@ -10,6 +10,8 @@ SAME = {
     "within a layout": f"<table><tr><td>Menu<td><table>{HEAD}{ACME}{BIRCH}</table></table>",
     "one table a month": f"<table>{HEAD}{ACME}</table><table><tr><td>Ad<td>1<td>2</table><table>{HEAD}{BIRCH}</table>",
     "a heading that stays put": f"<div><table>{HEAD}</table></div><div><table>{ACME}{BIRCH}</table></div>",
+    "no tr": f"<table><thead>{HEAD[4:-5]}</thead><tbody>{ACME}{BIRCH}</tbody></table>",
+    "all in thead": f"<table><thead>{HEAD}{ACME}{BIRCH}</thead><tbody></tbody></table>",
     "rowspan": f"<table>{HEAD}<tr><td>Acme<td>120<td rowspan=9>31 January 2030<tr><td>Birch<td>45</table>",
     "two rows": "<table><thead><tr><th rowspan=2>Company<th colspan=2>Notice<tr><th>Jobs lost<th>Date</thead>"
     f"<tbody>{ACME}{BIRCH}</table>",

@@ -171,3 +171,8 @@ def test_a_table_that_rules_off_only_some_rows_gives_them_all(rows):
 
 def test_two_figures_in_one_cell_are_not_read_as_one(rows):
     assert "several figures" in rows(pdf(page([HEAD, ["Acme", "120\n450", "2030-01-01"], *WANTED])))[0]
+
+
+def test_a_page_that_opens_with_a_word_among_its_figures_goes_on_with_the_table(rows):
+    found = rows(pdf(page([HEAD, *WANTED]), page([["Elm", "unknown", "2030-01-01"], WANTED[0]])))
+    assert "is not a number" in found[4] and found[5] == WANTED[0]

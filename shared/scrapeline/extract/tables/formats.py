@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.documents.selection import PagePart, describe, select
 from scrapeline.extract.results import Mismatch
+from scrapeline.extract.tables.archives import packed_table
 from scrapeline.extract.tables.delimited import delimited_grid
 from scrapeline.extract.tables.grid import Grid
 from scrapeline.extract.tables.headings import Wanted
@@ -48,6 +50,8 @@ def is_page(document: Document) -> bool:
 
 
 def _grids(document: Document, parts: Parts, wanted: Wanted) -> Iterable[Grid]:
+    if (unpacked := packed_table(document.body)) is not None:
+        document = Document(replace(document.capture, headers=(), body=unpacked), html=document.html)
     if document.is_pdf:
         return pdf_grids(document.pdf_pages(with_rules=True), wanted)
     if (sheets := workbook_grids(document, parts.sheet)) is not None:

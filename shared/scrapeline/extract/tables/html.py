@@ -11,6 +11,7 @@ from scrapeline.extract.tables.grid import Grid, check_size, put
 
 _SPAN = re.compile(r"\s*\+?(\d{1,9})")
 _MOST_COLUMNS = 1000
+_GROUPS = ("thead", "tbody", "tfoot", "table")
 
 
 def html_grids(tables: Iterable[Element]) -> Iterator[Grid]:
@@ -29,20 +30,24 @@ def _is_only_a_heading(grid: Grid) -> bool:
     return len(grid.rows) == 1 or all(row.find("td") is None for row in grid.elements)
 
 
-def _own(parent: Element, tags: tuple[str, ...]) -> Iterator[Element]:
-    """Descendants with these tags, through wrappers such as `<form>`, but not in a table within."""
-    for child in parent.iterchildren(etree.Element):
-        if child.tag in tags:
+def _cells_of(row: Element) -> Iterator[Element]:
+    """Also those in a wrapper, such as a `<form>`."""
+    for child in row.iterchildren(etree.Element):
+        if child.tag in ("td", "th"):
             yield child
-        elif child.tag not in ("table", "template", "tr"):
-            yield from _own(child, tags)
+        elif child.tag not in ("template", "tr", *_GROUPS):
+            yield from _cells_of(child)
 
 
 def _rows_of(parent: Element) -> Iterator[Element]:
-    for row in _own(parent, ("tr",)):
-        yield row
-        if len(row) and row[-1].tag not in ("td", "th"):  # libxml2 may nest a row in an unclosed one.
-            yield from _rows_of(row)
+    """Where the `<tr>` is left out, the cells' parent stands for it, as it does in a browser."""
+    if parent.tag != "tr" and next(parent.iterchildren("td", "th"), None) is not None:
+        yield parent
+    for child in parent.iterchildren(etree.Element):
+        if child.tag == "tr":
+            yield child
+        if child.tag not in ("table", "template", "td", "th"):  # libxml2 may nest a row in an unclosed one.
+            yield from _rows_of(child)
 
 
 def _grid(table: Element, name: str) -> Grid:
@@ -53,13 +58,13 @@ def _grid(table: Element, name: str) -> Grid:
     not_data, size, group = set(), 0, None
     has_data_cells = table.find(".//td") is not None
     for index, element in enumerate(elements):
-        if (parent := next(element.iterancestors("thead", "tbody", "tfoot", "table"))) is not group:
+        if (parent := _group_of(element)) is not group:
             group, hanging = parent, {}
         hanging = {column: held for column, held in hanging.items() if held[1] > index}
         row: list[Stored] = []
         for column, (cell, _) in hanging.items():
             put(row, column, cell)
-        column, cells = 0, [*_own(element, ("td", "th"))]
+        column, cells = 0, [*_cells_of(element)]
         for own in cells:
             while column in hanging:
                 column += 1
@@ -75,16 +80,20 @@ def _grid(table: Element, name: str) -> Grid:
             column += across
             check_size(size + column, name)
         is_all_headings = len(cells) > 1 and has_data_cells and all(own.tag == "th" for own in cells)
-        # A row stays in an unclosed <thead>, so there only its cells tell.
+        # Some tables have all of their rows in <thead>.
         if (
             parent.tag == "tfoot"
             or is_all_headings
-            or (parent.tag == "thead" and parent.getnext() is not None)
+            or (parent.tag == "thead" and parent is not _group_of(elements[-1]))
         ):
             not_data.add(index)
         size += len(row)
         rows.append(row)
     return Grid(name, rows, elements, not_data)
+
+
+def _group_of(row: Element) -> Element:
+    return row if row.tag in _GROUPS else next(row.iterancestors(*_GROUPS))
 
 
 def _span(cell: Element, attribute: str) -> int:

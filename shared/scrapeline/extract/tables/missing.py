@@ -55,7 +55,7 @@ class Closest:
         )
 
     def _score_of(self, row: Sequence[Stored]) -> tuple[int, int]:
-        words = sum(text_of(cell)[:1].isalpha() for cell in filled(row))
+        words = sum(any(map(str.isalpha, text_of(cell)[:2])) for cell in filled(row))
         return (len(places_in([row], self._wanted)), words) if words else (0, 0)
 
     def _lacking(self, row: Sequence[Stored]) -> str:

@@ -53,6 +53,8 @@ def find_rows(grids: Iterable[Grid], wanted: Wanted, parts: Parts) -> FoundRows:
             is_open = False
             if lack := closest.consider(grid):
                 found.passed_over.append(lack)
+            elif grid.continues and table:
+                found.passed_over.append(f"{grid.name} is passed over, since it seems to be another table.")
     if table is None:
         raise closest.error()
     return found
@@ -79,7 +81,9 @@ class _Table:
     def goes_on_in(self, grid: Grid) -> bool:
         """It does not if the grid opens with words where the last row had figures, as another heading would."""
         first = next((cells for cells in grid.rows if len([*filled(cells)]) > 1), ())
-        if _keys(first) in self._titles:
+        if _keys(first) in self._titles or any(
+            re.fullmatch(r"[\W\d]*\d\W*", text_of(cell)) for cell in first
+        ):
             return True
         pairs = [(text_of(above), text_of(below)) for above, below in zip(self._last, first, strict=False)]
         under_figures = [below for above, below in pairs if above and not re.search(r"[^\W\d]{2}", above)]
