@@ -45,6 +45,7 @@ def test_a_job_a_record_and_a_url_of_a_submission_can_be_traced(anywhere, nurser
     anywhere.target()
     (meta,) = (record["_meta"] for record in submit(anywhere, 1).rows)
     assert {anywhere("trace", meta[key], "--body").out for key in ("id", "job", "url")} == {plant(1)}
+    assert "trace its URL" in anywhere("trace", meta["job"]).out
     said = anywhere("trace", meta["id"], "--reproduce").out
     assert ("in a submission" in said, "Reproduced" in said) == (True, True)
 

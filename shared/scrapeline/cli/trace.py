@@ -59,6 +59,8 @@ def show_trace(found: evidence.Trace) -> None:
     for row, selectors in zip(found.rows[:_RECORDS_SHOWN], found.selectors, strict=False):
         say(f"\nRecord {row.id}, {found.standing}")
         _show_values(row, selectors)
+    if job and job.records and not found.rows:
+        say("\nTo see this page's records and where each value came from, trace its URL or a record's id.")
     if len(found.rows) > _RECORDS_SHOWN:
         say(f"\nAnd {len(found.rows) - _RECORDS_SHOWN:,} more records; --json has them all.")
     for held in found.quarantined:

@@ -33,7 +33,7 @@ class Extractor:
 
     def extract(self, capture: Capture, request_info: RequestInfo) -> Extraction:
         """The page's records and links. Raises `Mismatch` if the page is not of this type."""
-        document = Document(capture, request_info.context, html=self._target.html)
+        document = Document(capture, request_info.context, html=self._target.html, locale=self._target.locale)
         links = LinkSet(self._target.ignore_params)
         records = [self._record.read(part) for part in self._parts(document, request_info)]
         self._check_recognised(records, document)

@@ -32,6 +32,9 @@ AUTO_FIELDS: dict[str, dict[str, str]] = {
 }
 """The type of each field, by its name."""
 
+AUTO_RULES = 1
+"""Part of a parser version. Raise it when a change to `extract/auto` can change a value."""
+
 _RESPONSE_PARTS = ("url", "fetched_at", "status")
 _HEADER = re.compile(r"headers\.([\w!#$%&'*+.^`|~-]+)", re.ASCII)
 _CREDENTIAL = re.compile(

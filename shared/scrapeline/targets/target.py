@@ -19,6 +19,7 @@ from scrapeline.targets.fetch import FetchSettings
 from scrapeline.targets.gate import GateSettings
 from scrapeline.targets.loads import Load, load_problems
 from scrapeline.targets.locales import LocaleName
+from scrapeline.targets.named_sources import AUTO_RULES
 from scrapeline.targets.notify import Notify, Webhook
 from scrapeline.targets.pages import HtmlTree, PageType
 from scrapeline.targets.requests import pairs_of
@@ -267,6 +268,7 @@ class Target(Model):
         return dict.fromkeys((SITEMAP, FILE), "built-in") | {
             name: _digest(
                 [shared, page.model_dump(by_alias=True, exclude_defaults=True, exclude=_NOT_PARSING)]
+                + [AUTO_RULES] * page.uses_auto
             )
             for name, page in self.pages.items()
         }
@@ -283,6 +285,8 @@ class Target(Model):
         if self.html != "libxml2":  # Left out by default, so that stored digests stay comparable.
             whole.append(self.html)
         shape = [whole, written.get("key"), [fields.get(name) for name in kind.key], self.ignore_params]
+        if kind.auto or any(kind.fields[name].uses_auto for name in kind.key if name in kind.fields):
+            shape.append(AUTO_RULES)
         if kind.duplicates != "merge":
             shape.append(kind.duplicates)
         shape += (
@@ -292,7 +296,8 @@ class Target(Model):
             if follow.page == page
         )
         return {"": _digest(shape)} | {
-            name: _digest([shared, whole, field]) for name, field in fields.items()
+            name: _digest([shared, whole, field] + [AUTO_RULES] * kind.fields[name].uses_auto)
+            for name, field in fields.items()
         }
 
     @cached_property

@@ -71,3 +71,22 @@ def test_a_date_is_read_from_the_markup_and_never_guessed_from_a_copyright(artic
 def test_a_page_with_no_article_or_a_list_of_them_is_a_mismatch(extract, body):
     with pytest.raises(Mismatch, match="auto finds no article"):
         extract(page(body), 'auto = "article"')
+
+
+@pytest.mark.parametrize("headline", ["A new kiln - Wares", "A new kiln | News"])
+def test_the_title_is_without_the_name_of_the_site_or_its_section(article, headline):
+    data = json.dumps({"@type": "Article", "headline": headline})
+    head = f'<meta property="og:site_name" content="Wares"><script type="application/ld+json">{data}</script>'
+    assert article(page(STORY, head))["title"] == "A new kiln"
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        '<meta property="og:type" content="product">',
+        '<script type="application/ld+json">{"@type": "CollectionPage"}</script>',
+    ],
+)
+def test_a_page_that_declares_a_product_or_a_list_is_no_article(extract, head):
+    with pytest.raises(Mismatch, match="it declares a list or a product"):
+        extract(page(STORY, head), 'auto = "article"')

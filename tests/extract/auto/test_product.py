@@ -334,3 +334,78 @@ def test_a_required_field_says_what_looked_for_it(extract):
     page = 'auto = "product"\nfields.name.required = true\nfields.price.required = true'
     (item,) = extract(shop(head=ld()), page).items
     assert item.problems == ('price: is required; auto "product.price" finds no value',)
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<p>Regular price: $60.00</p><p>Sale price: $42.50</p>",
+        "<p>Regular price $42.50</p><p>Sale price $42.50</p>",
+        "<p>Reg. $42.50</p><p>Lid $3.00</p>",
+        "<p>Normalpreis 60,00 €</p><p>Sonderpreis 42,50 €</p>",
+        "De R$ 60,00 por R$ 42,50",
+        "<p>Members: $30.00</p><p>Non-members: $42.50</p>",
+        "<p>Subscribe: $30.00</p><p>One-time purchase: $42.50</p>",
+        "<p>Used from $30.00</p><p>New $42.50</p>",
+        "<p>Used: $42.50</p>",
+        "<p>6 x 330ml</p><p>£42.50</p>",
+        "<p>$42.50</p><table class=price><tr><td>1–9</td><td>42</td></table>",
+    ],
+)
+def test_a_label_tells_the_price_from_a_regular_one_and_from_one_on_a_condition(product, markup):
+    assert product(shop(f'<div class="price">{markup}</div>{BUY}', ld()))["price"] == Decimal("42.50")
+
+
+@pytest.mark.parametrize(
+    ("text", "offer", "locale", "price", "currency"),
+    [
+        ("£1.459", {}, "", "1.459", "GBP"),
+        ("$1.459", {"price": "1.459", "priceCurrency": "USD"}, "", "1.459", "USD"),
+        ("$1.459", {"price": "1.459", "priceCurrency": "CLP"}, "", "1459", "CLP"),
+        ("", {"price": "1.459", "priceCurrency": "CLP"}, "", None, None),
+        ("$1.459", {}, "en-CA", "1.459", "CAD"),
+        ("$1.459", {}, "es-CL", "1459", "CLP"),
+        ("1,459 €", {}, "de", "1.459", "EUR"),
+        ("1.459 €", {}, "", "1459", "EUR"),
+        ("€42.50", {}, "de", "42.50", "EUR"),
+        ("$42.50", {}, "en", "42.50", None),
+        ("99p", {}, "", "0.99", "GBP"),
+        ("99¢", {}, "en-US", "0.99", "USD"),
+        ("１，９８０円", {}, "", "1980", "JPY"),
+        ("", {"price": "16.658333", "priceCurrency": "EUR"}, "", "16.66", "EUR"),
+        ("", [{"price": 12, "itemCondition": "UsedCondition"}, {"price": 20}], "", "20", None),
+    ],
+)
+def test_the_currency_or_the_targets_locale_settles_a_notation(product, text, offer, locale, price, currency):
+    html = shop(f'<p class="price">{text}</p>{BUY}', ld(offers=offer))
+    found = product(html, top=locale and f'locale = "{locale}"')
+    assert (found["price"], found["currency"]) == (price and Decimal(price), currency)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        shop(f'<label>Sort by</label><div><p class="price">£3.00</p>{BUY}</div>'),
+        shop(f'<p class="toolbar-amount"><span>22</span></p>{BUY}'),
+        shop(head=ld(aggregateRating={"ratingValue": 5})),
+        shop(f'<p class="price">£3.00</p>{BUY}', '<meta property="og:type" content="product.group">'),
+    ],
+)
+def test_a_listing_is_known_by_its_order_or_its_data(extract, html):
+    with pytest.raises(Mismatch, match="auto finds no product"):
+        extract(html, 'auto = "product"')
+
+
+def test_reviews_that_can_be_sorted_do_not_make_a_listing(product):
+    assert product(shop(f'<p class="price">£3.00</p>{BUY}<label>Sort by</label>'))["price"] == 3
+
+
+def test_what_platforms_leave_in_their_markup_is_not_in_the_values(product):
+    data = ld(name="Iron pot — Wares", description="Cast%20in%20one%20piece")
+    head = f'{data}<meta property="og:site_name" content="Wares">'
+    found = product(shop(f'<span class="badge price__badge-sold-out">Sold out</span>{BUY}', head))
+    assert [found[name] for name in ("name", "description", "availability")] == [
+        "Iron pot",
+        "Cast in one piece",
+        "InStock",
+    ]

@@ -5,12 +5,13 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
+from itertools import islice
 from typing import Any
 
-from scrapeline.extract.auto.clues import Clue, CluePlace, Reading, first
-from scrapeline.extract.auto.declared import Declarations, DeclaredItem, web_addresses
+from scrapeline.extract.auto.clues import Clue, CluePlace, Reading, first, tag_of
+from scrapeline.extract.auto.declared import Declarations, DeclaredItem, is_filled, web_addresses
 from scrapeline.extract.documents.document import Document
-from scrapeline.extract.documents.text import collapse
+from scrapeline.extract.documents.text import collapse, readable_text
 from scrapeline.extras import require_extra
 
 ARTICLE_TYPES = frozenset(
@@ -18,6 +19,8 @@ ARTICLE_TYPES = frozenset(
     | {f"{kind}newsarticle" for kind in ("analysis", "background", "opinion", "reportage", "review")}
 )
 _LEAST_TEXT, _LEAST_PARAGRAPH = 250, 80
+_CUT_HEADLINE = 100
+"""Search engines once asked for 110 characters at most."""
 _TEASERS = "count(//*[self::h2 or self::h3][.//a[@href] or parent::a[@href]][not(ancestor::aside)])"
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_][\w-]+)?")
@@ -31,18 +34,17 @@ def read_article(document: Document) -> Reading:
     own = items if len({item.text("headline", "name") for item in items}) < 3 else []
     found = _extracted(document)
     text = "\n".join(filter(None, map(collapse, (found.get("text") or "").splitlines())))
-    if why_not := _why_not_an_article(
-        document, text, bool(own) or declared.meta_text("og:type") == "article"
-    ):
+    if why_not := _why_not_an_article(document, declared, text, has_item=bool(own)):
         return Reading({}, why_not)
 
     def extracted(key: str) -> list[Clue]:
-        return [Clue(found[key], 1, CluePlace("trafilatura"))] if found.get(key) else []
+        return [Clue(found[key], 1, CluePlace("trafilatura"))] if is_filled(found.get(key)) else []
 
     def stated(*names: str) -> Iterator[Clue]:
         return (clue for item in own for clue in item.clues(*names))
 
-    title = first(stated("headline"), extracted("title"))
+    titles = [declared.without_the_site(clue) for clue in (*stated("headline"), *extracted("title"))]
+    title = first(_shown_headline(document, titles), titles)
     text = text.removeprefix(f"{title.value}\n")
     dates = (stated("datePublished"), declared.meta("article:published_time"), extracted("date"))
     root = document.root
@@ -81,13 +83,30 @@ def _extracted(document: Document) -> dict[str, Any]:
     return {key: getattr(found, key, None) for key in ("title", "author", "date", "text")}
 
 
-def _why_not_an_article(document: Document, text: str, is_declared: bool) -> str:
+def _shown_headline(document: Document, titles: list[Clue]) -> Iterator[Clue]:
+    """The page's heading, where its data has the same with a section's name added, or cut short."""
+    for title in (str(clue.value) for clue in titles[:1]):
+        for heading in islice(document.root.iter("h1"), 5):
+            text = readable_text(heading, visible=True)
+            is_cut = len(title) >= _CUT_HEADLINE and text.startswith(title.rstrip(".…"))
+            if is_cut or (len(text) > len(title) / 2 and title.startswith((f"{text} | ", f"{text} • "))):
+                yield Clue(text, 1, CluePlace("page text", tag_of(heading), heading))
+
+
+def _why_not_an_article(document: Document, declared: Declarations, text: str, *, has_item: bool) -> str:
     if not text:
         return "it has no text"
-    if is_declared:
+    if has_item:
         return ""
-    longest = max(map(len, text.splitlines()))
-    if len(text) < _LEAST_TEXT or longest < _LEAST_PARAGRAPH:
+    kind = declared.meta_text("og:type").lower()
+    if declared.is_a_list or kind.startswith("product"):
+        return "it declares a list or a product"
+    if kind == "article":
+        return ""
+    # In bytes, since a character of Chinese says about as much as three letters.
+    sizes = [len(line.encode(errors="replace")) for line in text.splitlines()]
+    running = sum(size for size in sizes if size >= _LEAST_PARAGRAPH)
+    if sum(sizes) < _LEAST_TEXT or running < sum(sizes) / 4:
         return "it declares none, and has too little running text"
     teasers = document.root.xpath(_TEASERS)
     return "it lists several articles" if teasers > 2 and len(text) / teasers < 400 else ""

@@ -15,6 +15,7 @@ Origin = Literal[
     "page text",
     "URL",
     "header",
+    "locale",
     "trafilatura",
 ]
 _CLEAR_LEAD = 0.25

@@ -1,5 +1,6 @@
 """What a page declares for machines: schema.org items in any syntax, and meta tags such as Open Graph's."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from scrapeline.extract.documents.references import unescape
 from scrapeline.extract.documents.text import collapse
 from scrapeline.extract.results import Mismatch
 
+_LISTS = frozenset({"collectionpage", "searchresultspage"})
 _PLACEHOLDERS = frozenset({"", "-", "n/a", "na", "none", "null", "undefined", "unknown", "false"})
 
 
@@ -82,6 +84,10 @@ class Declarations:
                 if kind := next((kind for kind in types_of(placed.item) if kind.lower() in types), None):
                     yield DeclaredItem(placed.item, kind, origin, data), placed
 
+    @property
+    def is_a_list(self) -> bool:
+        return any(placed.distance <= 0 for _, placed in self.items(_LISTS))
+
     def meta(self, *names: str, weight: float = 1) -> Iterator[Clue]:
         for name in names:
             for tag in self._tags.get(name, ()):
@@ -90,6 +96,12 @@ class Declarations:
 
     def meta_text(self, *names: str) -> str:
         return next((clue.value for clue in self.meta(*names)), "")
+
+    def without_the_site(self, title: Clue) -> Clue:
+        """A title less the site's name at its end."""
+        site = re.escape(self.meta_text("og:site_name"))
+        own = re.sub(rf" [|–—·•-] {site}\Z", "", str(title.value), flags=re.IGNORECASE)
+        return title._replace(value=own)
 
 
 def is_filled(value: Any) -> bool:

@@ -25,8 +25,12 @@ _resolve_again = lru_cache(maxsize=10_000)(resolve)
 
 
 class Document:
-    def __init__(self, capture: Capture, context: str = "", *, html: HtmlTree = "libxml2") -> None:
+    def __init__(
+        self, capture: Capture, context: str = "", *, html: HtmlTree = "libxml2", locale: str | None = None
+    ) -> None:
         self.url, self.context, self.html = capture.url, context, html
+        self.locale = locale
+        """The target's, which `auto` reads prices by."""
         self.capture, self.fetched_at = capture, capture.fetched_at
         self._content_type = capture.header("Content-Type") or ""
         self.body = capture.body

@@ -70,7 +70,7 @@ def explain_records(target: Target, capture: Capture, request_info: RequestInfo)
     page = target.pages.get(request_info.page)
     if page is None or not page.fields:
         return []
-    whole = PagePart(Document(capture, request_info.context, html=target.html))
+    whole = PagePart(Document(capture, request_info.context, html=target.html, locale=target.locale))
     explainer = RecordExplainer(page.fields, target)
     return [
         list(explainer.explain(part))

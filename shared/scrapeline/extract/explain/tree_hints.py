@@ -38,7 +38,7 @@ def hints_of_other_tree(target: Target, capture: Capture, request_info: RequestI
 def _found(target: Target, capture: Capture, request_info: RequestInfo) -> Counter[str]:
     """How much each selector finds, by its place in the page type."""
     page, found = target.pages[request_info.page], Counter[str]()
-    whole = PagePart(Document(capture, request_info.context, html=target.html))
+    whole = PagePart(Document(capture, request_info.context, html=target.html, locale=target.locale))
     for index, follow in enumerate(page.follow):
         links = LinkSet(target.ignore_params)
         Follower(follow, target).find(whole.document, links)

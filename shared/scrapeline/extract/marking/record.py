@@ -35,7 +35,7 @@ def mark(
     is_own: Callable[[str], bool],
 ) -> Marked:
     """`is_own` tells the record's key from those of the page's other records."""
-    document = Document(capture, asked.context, html=target.html)
+    document = Document(capture, asked.context, html=target.html, locale=target.locale)
     is_json, part, explained = _is_json(document), None, {}
     if any(value.is_defined_alike for value in values):
         with suppress(Mismatch):

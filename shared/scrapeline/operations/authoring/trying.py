@@ -150,7 +150,9 @@ def _record(page: PageType | None, item: Item | None, explained: list[Explanatio
 
 
 def _diagnose(tried: Tried, target: Target, page: PageType, explained: list[list[Explanation]]) -> None:
-    whole = PagePart(Document(tried.sample.capture, tried.sample.asked.context, html=target.html))
+    whole = PagePart(
+        Document(tried.sample.capture, tried.sample.asked.context, html=target.html, locale=target.locale)
+    )
     if page.each and page.each.rows:
         tried.hints = [] if tried.failure else [*hints.about_rows(page.each, page.fields, whole.document)]
         if not is_page(whole.document) or (

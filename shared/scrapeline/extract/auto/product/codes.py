@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from urllib.parse import unquote
 
 from lxml import etree
@@ -33,7 +34,7 @@ _IN_A_URL = re.compile(r"[A-Za-z]{0,4}\d[A-Za-z\d]{3,}")
 _ID_ATTRIBUTES = etree.XPath("//@*[. = $code]")
 _SKU_ATTRIBUTES = etree.XPath("//@data-sku | //@data-product-sku | //input[@name = 'sku']/@value")
 _LABEL, _VAGUE_LABEL, _CONFIRMS = 5.0, 1.4, 1.0
-_MOST_CODES = 4
+_MOST_CODES, _MOST_LABELS = 4, 200
 
 
 def sku(page: ProductPage) -> Verdict:
@@ -108,7 +109,7 @@ def _labelled_skus(page: ProductPage) -> list[Clue]:
     layout, clues = page.layout, []
     declared = {str(clue.value) for clue in page.declared_clues("sku")}
     of_the_maker = {str(clue.value) for clue in page.declared_clues("mpn") if declared} - declared
-    for match, position in page.labelled(_LABELLED_SKU):
+    for match, position in islice(page.labelled(_LABELLED_SKU), _MOST_LABELS):
         code, run = layout.text[slice(*match.span("value"))], layout.runs[position]
         before = page.lowered[max(match.start() - 16, 0) : match.start()].rpartition("\n")[2]
         rest = run.text[run.text.rfind(code) :]

@@ -5,7 +5,9 @@ from functools import cache
 from urllib.parse import urlsplit
 
 from babel.core import get_global
-from babel.numbers import get_territory_currencies
+from babel.numbers import get_currency_precision, get_territory_currencies
+
+from scrapeline.targets.locales import conventions
 
 _DOLLARS = "USD CAD AUD NZD SGD HKD TWD MXN ARS CLP COP UYU"
 _SIGNS = f"""
@@ -23,6 +25,8 @@ _LETTER = "[A-Za-zà-ɏЀ-ԯ]"
 _SIGN = "|".join(map(re.escape, sorted(_CODES_OF, key=len, reverse=True))) + "|[A-Z]{3}"
 _SIGN_BEFORE = re.compile(rf"(?:(?<!{_LETTER})|(?=[$€£¥]))((?:US|CDN|CA|AU|NZ|C) \$|{_SIGN})\.?\s?\Z")
 _SIGN_AFTER = re.compile(rf"(?:[.,]?[-–]{{1,2}})?\s?({_SIGN})(?!{_LETTER})\.?")
+_POINT_IS_DECIMAL = frozenset({"USD", "GBP", "CAD", "AUD", "NZD", "SGD", "HKD", "INR", "JPY", "CNY", "CHF"})
+_WHOLE_IN_PRACTICE = frozenset({"IDR", "COP", "HUF"})
 # Words in capitals that are also codes, of currencies in which few shops price.
 _WORDS = frozenset(
     {"ALL", "TOP", "CUP", "PEN", "GEL", "AMD", "SOS", "BOB", "MOP", "TRY", "MAD", "STD", "ROL", "SIT"}
@@ -45,7 +49,20 @@ def sign_after(text: str, start: int) -> re.Match[str] | None:
     return _known(_SIGN_AFTER.match(text, start), text[max(start - 12, 0) : start])
 
 
-def local_codes(url: str) -> list[str]:
+def has_decimal_point(code: str) -> bool:
+    """Whether 1.299 of this currency is surely below two."""
+    return code in _POINT_IS_DECIMAL or get_currency_precision(code) == 3
+
+
+def is_counted_whole(code: str) -> bool:
+    return code in _WHOLE_IN_PRACTICE or get_currency_precision(code) == 0
+
+
+def codes_of_locale(locale: str | None) -> list[str]:
+    return _of_country(conventions(locale).name.rpartition("_")[2]) if locale else []
+
+
+def codes_of_domain(url: str) -> list[str]:
     """The currencies of the country whose domain the URL is under."""
     country = (urlsplit(url).hostname or "").rpartition(".")[2].upper()
     return [] if country == "CO" else _of_country(country)  # Anyone registers under .co.

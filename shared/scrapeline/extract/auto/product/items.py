@@ -1,5 +1,6 @@
 """Picks the page's own product among its schema.org items, and the variant that the URL asks for."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
@@ -12,6 +13,8 @@ from scrapeline.extract.documents.json_ld_ranking import is_about
 PRODUCT_TYPES = frozenset(
     {"product", "productgroup", "productmodel", "individualproduct", "someproducts", "vehicle", "car", "book"}
 )
+_SECOND_HAND = re.compile("Used|Refurbished|Damaged")
+_MOST_ITEMS = 500
 
 
 class OwnProduct(NamedTuple):
@@ -32,6 +35,11 @@ class OwnProduct(NamedTuple):
         agree = len({str(clue.value) for clue in parts}) == 1
         return parts if agree and (self.is_chosen or not own) else own
 
+    def currencies(self, weight: float = 1) -> Iterator[Clue]:
+        for offer in self.offers or [self.item]:
+            for holder in (offer, *offer.items("priceSpecification")):
+                yield from holder.clues("priceCurrency", weight=weight)
+
 
 def product_items(declared: Declarations) -> list[DeclaredItem]:
     """The products that are not marked as related to another, or as parts of one."""
@@ -39,7 +47,7 @@ def product_items(declared: Declarations) -> list[DeclaredItem]:
         item
         for item, placed in declared.items(PRODUCT_TYPES)
         if not placed.is_related() and placed.property not in ("hasVariant", "isVariantOf", "model")
-    ]
+    ][:_MOST_ITEMS]
 
 
 def own_products(
@@ -50,8 +58,9 @@ def own_products(
         rivals = [item for item in items if item.origin == origin and not _is_in_a_card(item, layout)]
         fits = [_fit(item, names, url) for item in rivals]
         distinct = {item.text("name") for item in rivals}
-        best = [item for item, fit in zip(rivals, fits, strict=True) if fit == max(fits)]
-        is_sure = max(fits, default=0) >= SAME_NAME and len({item.text("name") for item in best}) < 3
+        best_fit = max(fits, default=0)
+        best = [item for item, fit in zip(rivals, fits, strict=True) if fit == best_fit]
+        is_sure = best_fit >= SAME_NAME and len({item.text("name") for item in best}) < 3
         if is_sure or len(distinct) == 1:
             yield from (_with_offers(item, url) for item in _asked_for(best, url) or best)
 
@@ -73,6 +82,7 @@ def _with_offers(item: DeclaredItem, url: str) -> OwnProduct:
     chosen = _asked_for(variants, url)
     offers = [offer for holder in chosen or (item, *variants) for offer in holder.items("offers")]
     offers = [each for offer in offers for each in offer.items("offers") or [offer]]
+    offers = [each for each in offers if not _SECOND_HAND.search(each.text("itemCondition"))] or offers
     chosen_offers = _asked_for(offers, url)
     return OwnProduct(item, chosen or variants, chosen_offers or offers, bool(chosen or chosen_offers))
 

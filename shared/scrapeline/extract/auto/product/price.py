@@ -7,7 +7,13 @@ from decimal import Decimal
 
 from scrapeline.extract.auto.clues import Clue, CluePlace, Verdict, first, tag_of, weigh
 from scrapeline.extract.auto.declared import DeclaredItem
-from scrapeline.extract.auto.product.currencies import codes_of, is_code, local_codes
+from scrapeline.extract.auto.product.currencies import (
+    codes_of,
+    codes_of_domain,
+    codes_of_locale,
+    is_code,
+    is_counted_whole,
+)
 from scrapeline.extract.auto.product.page import DECLARED, META, SCRIPT, ProductPage, shown
 from scrapeline.extract.auto.product.state import StateObject
 from scrapeline.extract.documents.scripts import ExactFloat
@@ -31,19 +37,27 @@ _CURRENCY_IN_CODE = re.compile(
 def price(page: ProductPage) -> Verdict:
     live = [each for each in page.prices if each.role == "price"]
     best = max(live, key=lambda each: each.weight, default=None)
-    ends = [each for each in page.prices if each.role == "range"]
+    # Beside a price with a sign, a range without one is of quantities.
+    ends = [each for each in page.prices if each.role == "range" and (each.sign or not (best and best.sign))]
+    amounts, all_amounts = {each.amount for each in live}, {each.amount for each in page.prices}
     is_chosen = any(own.is_chosen for own in page.products)
-    if ends and not is_chosen and (best is None or ends[0].weight > best.weight - 0.3):
+    is_of_variants = len(ends) > 1 and {ends[0].amount, ends[1].amount} <= amounts
+    if (
+        ends
+        and not is_chosen
+        and (best is None or ends[0].weight > best.weight - (0.6 if is_of_variants else 0.3))
+    ):
         return Verdict(why_none=f"finds a range of prices in {tag_of(ends[0].element)}, and no one price")
 
     # Only the best of the shown prices stands by itself, unless another is as good and far from it.
     clues = [shown(each.amount, each.weight - 0.3 * (each is not best), each.element) for each in live]
     is_prominent = best is not None and best.weight >= _PROMINENT
-    amounts, all_amounts = {each.amount for each in live}, {each.amount for each in page.prices}
     former = {each.amount for each in page.prices if each.role == "former"} - amounts
     for clue in _stated(page):
         if clue.value not in all_amounts and (meant := _as_shown(clue.value, amounts)):
             clue = clue._replace(value=meant)
+        elif clue.value not in all_amounts and _may_be_thousands(clue.value, page):
+            continue
         if clue.value in former and best and best.amount < clue.value:
             continue
         # A shop's data may be stale, without tax or in another currency. A script picks the URL's variant later.
@@ -60,7 +74,7 @@ def price(page: ProductPage) -> Verdict:
 
 
 def currency(page: ProductPage, price: Verdict) -> Verdict:
-    """The price's currency. A sign that several share needs the page's data or its country's domain to agree."""
+    """The price's currency. A sign that several share needs the page's data or its country to agree."""
     if price.value is None:
         return Verdict(why_none="finds no price")
     signed = [each for each in page.prices if each.amount == Decimal(str(price.value)) and each.sign]
@@ -75,12 +89,18 @@ def currency(page: ProductPage, price: Verdict) -> Verdict:
         return weigh([shown(possible[0], DECLARED, beside.element), *stated])
     if stated or not beside:
         return weigh(stated)
-    local = (
-        Clue(code, 1, CluePlace("URL", "by its country"))
-        for code in local_codes(page.document.url)
-        if code in possible
+    countries = (
+        (CluePlace("URL", "by its country"), codes_of_domain(page.document.url)),
+        (CluePlace("locale", "of the target"), codes_of_locale(page.document.locale)),
     )
-    return first(local)._replace(why_none=f'finds "{beside.sign}", which several currencies share')
+    local = (Clue(code, 1, place) for place, codes in countries for code in codes if code in possible)
+    why_none = f'finds "{beside.sign}", which several currencies share; set locale, such as "en-US"'
+    return first(local)._replace(why_none=why_none)
+
+
+def _may_be_thousands(amount: Decimal, page: ProductPage) -> bool:
+    """As 12.990 pesos may, which have no cents."""
+    return amount < 1000 and amount.as_tuple().exponent == -3 and any(map(is_counted_whole, page.currencies))
 
 
 def _as_shown(amount: Decimal, shown_amounts: set[Decimal]) -> Decimal | None:
@@ -170,16 +190,16 @@ def _amounts(clues: Iterator[Clue]) -> list[Clue]:
             # schema.org asks for a decimal point, but a text is for people: there 1.299 is above a thousand.
             amount = Decimal(text) if _PLAIN_NUMBER.fullmatch(text) and not is_text else parse_price(text)
             if 0 < amount < _DEAREST:
-                amounts.append(clue._replace(value=amount))
+                # Many digits are what is left of a sum with tax, or of a float.
+                is_unrounded = amount >= 1 and amount != round(amount, 4)
+                amounts.append(clue._replace(value=round(amount, 2) if is_unrounded else amount))
     return amounts
 
 
 def _stated_currencies(page: ProductPage) -> Iterator[Clue]:
     for own in page.products:
-        for offer in own.offers or [own.item]:
-            for holder in (offer, *offer.items("priceSpecification")):
-                yield from holder.clues("priceCurrency", weight=DECLARED)
-    yield from page.declared.meta("product:price:currency", "og:price:currency", weight=META)
+        yield from own.currencies(DECLARED)
+    yield from page.currency_tags()
     for script in page.state.scripts:
         for code in set(_CURRENCY_IN_CODE.findall(script.text or "")):
             yield Clue(code, SCRIPT, CluePlace("script", '"currency"', script, key="currency"))

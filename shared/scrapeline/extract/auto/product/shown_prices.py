@@ -1,13 +1,11 @@
 """The amounts in a page's text, and what each is: the price, a former one, an end of a range or something else."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice, pairwise
 from typing import Literal
-
-from babel.numbers import get_currency_precision
 
 from scrapeline.extract.auto.product import words
 from scrapeline.extract.auto.product.currencies import codes_of, sign_after, sign_before
@@ -17,20 +15,25 @@ from scrapeline.extract.results import InvalidValue
 from scrapeline.extract.values.numbers.prices import parse_price
 
 Role = Literal["price", "former", "range", "other"]
+DecimalMark = Callable[[str], str | None]
+"""By the currency's sign."""
 
 # A line break is a tag. Styling often sets the cents apart, with or without their mark or the euro's sign.
 _AMOUNT = re.compile(
-    r"""(?<![\d.,])(?P<whole>\d{1,3}(?:(?:,\d\d)*[ .,'’٬]\d{3})+(?!\d)|\d+)
+    r"""(?<![\d.,])(?P<whole>\d{1,3}(?:(?:,\d\d)*[ .,'’٬，]\d{3})+(?!\d)|\d+)
         (?: [.,٫]\d{1,3}(?!\d) | (?P<gap>\n?[.,]\n?|\n|\s?€\n?)(?P<cents>\d\d)(?![\d%]|[.,]\d|\ [^\W\d]{4}) )?""",
     re.VERBOSE,
 )
 _SCALE = re.compile(r" ?(?:[kKmM]|mil+ion\w*|[Ll]a(?:kh|c)s?|[Cc]rores?|mln|млн|тыс)\b|[万萬億만]")
 _LOW_END = re.compile(rf"(?<![\w.,])(\d[\d.,]*){words.RANGE_LINK.pattern}\Z")
 _HIGH_END = re.compile(r" ?[-–~〜～] ?(\d[\d.,]*+)(?! ?%)")
+_THREE_AFTER_A_MARK = re.compile(r"\d{1,3}[.,]\d{3}")
+_IN_CENTS = re.compile(r"\d\d?(?:\.\d)?([p¢])")
 _STRUCK = frozenset({"del", "s", "strike"})
 _LONGEST_RUN, _LONGEST_LABEL = 90, 35
 _MOST_AMOUNTS = 3000
 _MOST_PRICES = 40
+_BESIDE = 12
 
 
 @dataclass
@@ -44,12 +47,15 @@ class ShownPrice:
     role: Role = "price"
     weight: float = 0
     is_untaxed: bool = False
-    is_only_named_so: bool = False
+    is_regular: bool = False
+    """Whether its label calls it the regular price, which is a former one only in a sale."""
+    stands_if_alone: bool = False
+    """Whether it is the price after all, if there is no other beside it."""
 
 
-def shown_prices(layout: PageLayout) -> list[ShownPrice]:
+def shown_prices(layout: PageLayout, decimal_mark: DecimalMark) -> list[ShownPrice]:
     """The amounts that may be about the page's own product, in the page's order."""
-    prices = list(islice(_amounts(layout), _MOST_PRICES))
+    prices = list(islice(_amounts(layout, decimal_mark), _MOST_PRICES))
     for index, price in enumerate(prices):
         start = prices[index - 1].span[1] if index else 0
         end = prices[index + 1].span[0] if index + 1 < len(prices) else len(layout.text)
@@ -59,15 +65,22 @@ def shown_prices(layout: PageLayout) -> list[ShownPrice]:
     for one, other in pairwise(prices):
         if one.role == other.role == "price" and one.amount != other.amount:
             _judge_pair(one, other, layout)
+    for price in (each for each in prices if each.is_regular and each.role == "price"):
+        lower = (each for each in _beside(price, prices) if price.amount / 5 < each.amount < price.amount)
+        if any(each.role == "price" and each.weight > price.weight - 0.5 for each in lower):
+            price.role = "former"
     # Some templates call their only price "old", and add a new one in a sale. Others call it the unit price.
-    for price in (each for each in prices if each.is_only_named_so):
-        beside = (each for each in prices if abs(each.position - price.position) < 12 and not each.is_untaxed)
-        if not any(each.role in ("price", "range") for each in beside):
+    for price in (each for each in prices if each.stands_if_alone):
+        if not any(each.role in ("price", "range") for each in _beside(price, prices)):
             price.role, price.weight = "price", price.weight - 0.3
     return prices
 
 
-def _amounts(layout: PageLayout) -> Iterator[ShownPrice]:
+def _beside(price: ShownPrice, prices: list[ShownPrice]) -> list[ShownPrice]:
+    return [each for each in prices if abs(each.position - price.position) < _BESIDE and not each.is_untaxed]
+
+
+def _amounts(layout: PageLayout, decimal_mark: DecimalMark) -> Iterator[ShownPrice]:
     text, taken = layout.text, 0
     for _ in range(_MOST_AMOUNTS):
         if not (match := _AMOUNT.search(text, taken)):
@@ -83,10 +96,15 @@ def _amounts(layout: PageLayout) -> Iterator[ShownPrice]:
         sign, taken = sign or ("€" if "€" in text[match.start() : end] else ""), span[1]
         if len(run.text) > _LONGEST_RUN or _SCALE.match(text, end) or text.startswith("%", end):
             continue
-        is_alone = len(run.text) <= len(match[0]) + 2 and not any(map(str.isalpha, run.text))
-        is_money = sign or (is_alone and _is_named(layout, run.element, words.PRICE_NAME, 2))
-        if is_money and not layout.is_elsewhere(run.element) and (amount := _value(digits, sign)):
-            yield ShownPrice(amount, sign, run.element, position, span)
+        cents = _IN_CENTS.fullmatch(run.text)
+        is_alone = cents or (len(run.text) <= len(match[0]) + 2 and not any(map(str.isalpha, run.text)))
+        is_money = sign or (is_alone and _is_named(layout, run.element, words.SURE_PRICE_NAME, 2))
+        if is_money and not layout.is_elsewhere(run.element):
+            mark = decimal_mark(sign) if _THREE_AFTER_A_MARK.fullmatch(digits) else None
+            if (amount := _value(digits, mark)) and cents:
+                amount, sign = amount.scaleb(-2), "£" if cents[1] == "p" else "$"
+            if amount:
+                yield ShownPrice(amount, sign, run.element, position, span)
 
 
 def _has_its_cents(layout: PageLayout, match: re.Match[str]) -> bool:
@@ -94,7 +112,7 @@ def _has_its_cents(layout: PageLayout, match: re.Match[str]) -> bool:
     whole, cents = layout.run_at(match.start()), layout.run_at(match.end() - 1)
     if match["gap"].strip() in (".", ","):
         return layout.are_close(whole, cents, 8)
-    if re.search(r"[A-Za-z]-?\Z", layout.text[max(match.start() - 2, 0) : match.start()]):
+    if re.search(r"(?:[A-Za-z]-?|\d[-–])\Z", layout.text[max(match.start() - 2, 0) : match.start()]):
         return False
     elements = [layout.runs[each].element for each in (whole, cents)]
     if (
@@ -131,10 +149,9 @@ def _sign(
     return "", span
 
 
-def _value(digits: str, sign: str) -> Decimal | None:
-    has_thousandths = any(get_currency_precision(code) == 3 for code in codes_of(sign)[:1])
+def _value(digits: str, decimal_mark: str | None = None) -> Decimal | None:
     try:
-        return parse_price(digits, "." if has_thousandths else None)
+        return parse_price(digits, decimal_mark)
     except InvalidValue:
         return None
 
@@ -173,7 +190,7 @@ def _judge(price: ShownPrice, layout: PageLayout, before: str, after: str) -> No
     if _is_struck(layout, element) or words.FORMER.search(before):
         price.role = "former"
     elif is_named(words.FORMER_NAME, 5):
-        price.role, price.is_only_named_so = "former", True
+        price.role, price.stands_if_alone = "former", True
     elif (
         is_adjustment
         or words.OTHER_AMOUNT_BEFORE.search(label)
@@ -182,8 +199,9 @@ def _judge(price: ShownPrice, layout: PageLayout, before: str, after: str) -> No
         or is_named(words.OTHER_AMOUNT_NAME, 5)
     ):
         price.role = "other"
-    elif is_named(words.UNIT_NAME, 5):
-        price.role, price.is_only_named_so = "other", True
+    elif is_named(words.UNIT_NAME, 5) or words.ON_A_CONDITION.search(label):
+        price.role, price.stands_if_alone = "other", True
+    price.is_regular = bool(words.REGULAR.search(label))
     says_untaxed = words.WITHOUT_TAX.search(f"{label} | {after}") and not words.WITH_TAX.search(after)
     price.is_untaxed = bool(says_untaxed) or is_named(words.UNTAXED_NAME)
     is_called_price = _is_named(layout, element, words.PRICE_NAME, 6)
@@ -203,11 +221,9 @@ def _has_an_unsigned_end(price: ShownPrice, around: str, start: int) -> bool:
     """Whether it is an end of a range with one sign, as in "42-58 €" and "$42-58"."""
     before = _LOW_END.search(around[max(price.span[0] - start - 20, 0) : price.span[0] - start])
     if before and around[price.span[0] - start].isdigit():
-        return price.amount / 20 < (_value(before[1], price.sign) or 0) < price.amount
+        return price.amount / 20 < (_value(before[1]) or 0) < price.amount
     after = _HIGH_END.match(around, price.span[1] - start)
-    return bool(
-        after and around[after.start() - 1].isdigit() and (_value(after[1], price.sign) or 0) > price.amount
-    )
+    return bool(after and around[after.start() - 1].isdigit() and (_value(after[1]) or 0) > price.amount)
 
 
 def _judge_pair(one: ShownPrice, other: ShownPrice, layout: PageLayout) -> None:

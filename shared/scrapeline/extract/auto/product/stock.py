@@ -62,7 +62,15 @@ def _notices(page: ProductPage) -> Iterator[Clue]:
             for each in wrappers
         )
         is_wish = state == "InStock" and re.search(r"\b(?:back|when|wieder|retour)\b", text.lower())
-        if not (is_of_an_option or is_wish or layout.is_hidden(element) or layout.is_elsewhere(element)):
+        # Themes write every badge, and leave it to a style sheet to show one.
+        is_badge = any(re.search("badge.*sold ?out", names_of(each)) for each in wrappers)
+        if not (
+            is_of_an_option
+            or is_wish
+            or is_badge
+            or layout.is_hidden(element)
+            or layout.is_elsewhere(element)
+        ):
             is_named = any(
                 words.STOCK_NAME.search(names_of(each)) or each.tag == "button" for each in wrappers
             )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from urllib.parse import unquote
 
 from scrapeline.extract.auto.clues import Clue, Verdict, first, weigh
 from scrapeline.extract.auto.declared import web_addresses
@@ -10,7 +11,7 @@ from scrapeline.extract.auto.product.layout import SAME_NAME, likeness, names_of
 from scrapeline.extract.auto.product.page import DECLARED, META, ProductPage, shown
 from scrapeline.extract.documents.markup import parse_html
 from scrapeline.extract.documents.references import unescape
-from scrapeline.extract.documents.text import readable_text
+from scrapeline.extract.documents.text import collapse, readable_text
 
 _LABELLED_BRAND = re.compile(
     rf"^{words.BRAND_LABEL}(?:\s?[:：]\s?|\n)(?P<value>[^\n:]{{2,40}})$", re.MULTILINE
@@ -22,7 +23,8 @@ _NO_PHOTO = re.compile(r"logo|placeholder|no[_-]?(?:image|photo)|favicon", re.IG
 
 def name(page: ProductPage) -> Verdict:
     headings = [shown(readable_text(each, visible=True), 1, each) for each in page.layout.headings[:1]]
-    declared = list(_as_text(clue for own in page.products for clue in own.item.clues("name")))
+    stated = _as_text(clue for own in page.products for clue in own.item.clues("name"))
+    declared = [page.declared.without_the_site(clue) for clue in stated]
     # An item may have the name of its brand or its seller too, when their own items are not marked.
     alike = (
         clue for clue in declared if any(likeness(clue.value, each.value) >= SAME_NAME for each in headings)
@@ -87,6 +89,8 @@ def _as_text(clues: Iterable[Clue]) -> Iterator[Clue]:
     """Without the HTML that templates leave in data. Of a link, its words are meant and not its address."""
     for clue in clues:
         text, element = unescape(str(clue.value)), clue.place.element
+        if " " not in text and text.count("%20") > 1:
+            text = collapse(unquote(text))
         if element is not None and element.tag == "a" and clue.place.attribute == "href":
             clue, text = clue._replace(place=clue.place._replace(attribute="")), readable_text(element)
         elif _TAG.search(text) and clue.place.origin != "page text":

@@ -20,7 +20,8 @@ def _names(words: str) -> re.Pattern[str]:
 
 
 # Names in markup.
-PRICE_NAME = re.compile("price|preis|prix|prezzo|precio|preco|prijs|pris|cena|fiyat|amount|money")
+SURE_PRICE_NAME = re.compile("price|preis|prix|prezzo|precio|preco|prijs|pris|cena|fiyat|money")
+PRICE_NAME = re.compile(f"{SURE_PRICE_NAME.pattern}|amount")
 CENTS_NAME = re.compile("cent|decimal|fraction|minor|penn|small|sup")
 CURRENT_NAME = _names(
     r"(?:current|final|sale|special|now|new|our|actual|offer|deal|main|selling)(?:price)?|price(?:new|now)"
@@ -67,10 +68,17 @@ FORMER = _phrases(r"""
     prezzo (?:consigliato|di listino)|listino|adviesprijs|van(?=\W*$)|ord\. ?pris|førpris
     najniższa cena.*|cena katalogowa|původn\w+|běžná cena|старая цена
     原價|原价|定價|定価|市價|市场价|参考価格|정가""")
+REGULAR = _phrases(r"""
+    regular|reg|normal\w*|regulär\w*|habituel|habitual|regolare|regularna|ordinarie|de(?=\W*$)
+    обычная цена|通常価格|通常|소비자가|정상가""")
+ON_A_CONDITION = _phrases(r"""
+    (?<!non-)(?<!non )members?|club ?card|subscri(?:be|bers?|ption)|auto-?ship|with (?:code|trade-in)
+    used|pre-?owned|refurbished|open[ -]box|gebraucht|b-ware|mitglieder\w*|spar-?abo
+    d.occasion|reconditionné|adhérents?|usado|reacondicionado|usato|ricondizionato|会員価格""")
 OTHER_AMOUNT_BEFORE = _phrases(r"""
-    sav(?:e|ings?)|(?:orders?|spend|purchases?)(?: of)?|over|above|under
+    sav(?:e|ings?)|(?<!time )(?:orders?|spend|purchases?)(?: of)?|over|above|under
     up to|shipping|delivery|postage|deposit|subtotal
-    (?:payments|instal+ments) of|\d+ ?[x×](?: de| of)?|worth|voucher|coupon|cart|basket
+    (?:payments|instal+ments) of|\d+ ?[x×](?! ?\d)(?: de| of)?|gift ?wrap\w*|worth|voucher|coupon|cart|basket
     sparen|spare|ersparnis|versand\w*|lieferung|pfand|grundpreis|gutschein
     warenkorb|[ée]conomi\w+|livraison|frais de port|dont
     panier|ahorr\w+|envío|cuotas.*|risparmi\w*|spedizione|frete
@@ -126,6 +134,10 @@ IN_STOCK = _phrases(r"""
     в наличии|в наявності|stokta|在庫あり|有貨|有货|còn hàng""")
 PRE_ORDER = _phrases("pre-?order(?: now)?|vorbestellen|précommander|preordina|предзаказ")
 
+SORT_BY = _phrases(r"""
+    sort(?:ed)? by|sort(?=:?$)|default sorting|sortier\w+|trier par|ordenar por|ordina per|sorte+r\w*|sortuj
+    se?řadit|řazení|сортир\w+|сортува\w+|sırala\w*|並び替え|排序|정렬""")
+
 # Labels. Those of SKUs say "the shop's number for this product".
 _NUMBER = r"(?:number|no\b\.?|nr\b\.?|num\b\.?|code|id|ref\b\.?|#|№)"
 SKU_LABEL = _any_of(rf"""
@@ -133,7 +145,7 @@ SKU_LABEL = _any_of(rf"""
     (?:item|product|article|art\.?|catalog(?:ue)?|cat\.|stock|style|web|ad|listing|lot)[ -]?{_NUMBER}
     (?:artikel|art\.?|bestell|best\.|produkt|product|vare|varu|tuote)[ -]{{0,2}}(?:num+ero?|nr\b\.?|[ck]o+d[ei]?)
     r[ée]f(?:[ée]rence|erencia|erência)?\b\.?(?: (?:produit|article|{_NUMBER}))?
-    code (?:produit|article)|(?:n°|numéro) d.article
+    code (?:produit|article)|(?:n°|numéro) d.article|n[úu]mero (?:d[eio]l? )?art(?:[íi]culo|icolo|igo)
     c[óo]d(?:igo|ice|\.)?(?: d[eo]l?)? (?:produ[ct]+o|art[íi]culo|articolo|prodotto|produs|art\.)|riferimento
     (?:kod|nr|numer|symbol) (?:produktu|towaru|artykułu|katalogowy|ref(?:erencyjny|\.))|indeks
     k[óo]d (?:produktu|zboží|tovaru)
