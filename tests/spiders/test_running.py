@@ -63,6 +63,34 @@ def test_a_death_and_a_duplicate_message_neither_lose_nor_double_an_item(
     assert site.paths == ["/", "/again", "/again"]
 
 
+def test_nor_does_a_spider_that_looks_at_the_clock_or_draws_lots(rig, site, warm_sandbox):
+    body = """
+    def parse(self, response):
+        now = datetime.datetime.now()
+        for _ in range(2):
+            yield {"at": [now, now.astimezone(), str(now), time.time()], "id": uuid.uuid4(), "n": random.random()}
+        yield scrapy.FormRequest(f"{SITE}/1?_={time.time_ns()}", self.plant, formdata={"n": str(random.random())})
+    def plant(self, response):
+        pass
+    """
+    write_spider(rig.folder, site, body, before="import datetime, random, time, uuid")
+    begin(rig, warm_sandbox)
+    rig.fetch()
+    messages = rig.take(Queue.PARSE)
+    with pytest.raises(WorkerDied):
+        rig.parse(messages, backend=rig.failing("jobs", "add", after=True))
+    rig.parse(messages)
+    rig.finish()
+    assert (len(items_of(rig)), len(site.paths)) == (2, 2)
+
+
+def test_a_changed_item_replaces_the_old_although_another_page_is_gone(run, rig, site):
+    for edition in (1, 2):
+        body = f"def parse(self, r): return [{{'a': 1}}, {{'edition': {edition}}}, r.follow('/gone')]"
+        run(body)
+    assert rig.state().run.publication.records == 2
+
+
 def test_a_page_parsed_twice_by_one_spider_gives_the_same(rig, site, warm_sandbox):
     body = """
     def __init__(self):

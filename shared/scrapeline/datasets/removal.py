@@ -80,6 +80,8 @@ class Absence:
         return page in self.target.pages and self.target.pages[page].remove == "never"
 
     def _may_be_elsewhere(self, page: str) -> bool:
+        if (kind := self.target.pages.get(page)) and not (kind.key or kind.merges_items):
+            return False  # Its id names its request, so on another page it would be another record.
         # Without a key a changed record is a new one, and to keep the old would double it.
         has_key = page in self.target.pages and bool(self.target.pages[page].key)
         return page in self.failed or page in self.doubted or (self.is_partial and has_key)

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from types import SimpleNamespace
@@ -88,7 +89,7 @@ class SpiderEngine:
         self.reads_start_time = any(_READS_START_TIME.search(source) for _, source in code_of(target).sources)
         self.fingerprints: dict[str, str] = {}
         """Of plain GETs, by URL. Pages repeat their links, and a fingerprint is the dearest part of one."""
-        self.running = True
+        self.running, self.opened_at = True, time.time()
 
     @classmethod
     async def open(cls, target: Target, args: Mapping[str, str]) -> "SpiderEngine":

@@ -9,18 +9,18 @@ from scrapeline.extract import python, urls
 from scrapeline.extract.files import File
 from scrapeline.extract.records import ItemMaker
 from scrapeline.extract.results import Item, ParserFault
+from scrapeline.spiders.volatile import VolatileValues
 from scrapeline.targets import PageType
 
 
 class PageItems:
     """Without a key each item is a record, as in Scrapy's feed, even if it equals another."""
 
-    def __init__(self, page: PageType, url: str, origin: str) -> None:
+    def __init__(self, page: PageType, url: str, origin: str, volatile: VolatileValues) -> None:
         """`origin` is the identity of the page's request."""
-        self._page, self._url, self._origin = page, url, origin
+        self._page, self._url, self._origin, self._volatile = page, url, origin, volatile
         self._keyed = ItemMaker(page)
         self._keyless = ItemMaker(page.model_copy(update={"key": ()})) if page.key else self._keyed
-        self._merges = page.duplicates == "merge" and "duplicates" in page.model_fields_set
         self._repeats = Counter[str]()
         self.items: list[Item] = []
 
@@ -41,12 +41,12 @@ class PageItems:
             self.items.append(self._keyed.make(record, self._origin))
             return
         made = self._keyless.make(record, self._origin)
-        if ids:
-            made = made._replace(key=f"seen {ids!r}")
-        elif not self._merges:
-            self._repeats[made.key] += 1
-            made = made._replace(key=f"{made.key} {self._origin} {self._repeats[made.key]}")
-        self.items.append(made)
+        is_numbered = not (ids or self._page.merges_items)
+        key = f"seen {ids!r}" if ids else self._volatile.masked(made.key, uuids=is_numbered)
+        if is_numbered:
+            self._repeats[key] += 1
+            key = f"{key} {self._origin} {self._repeats[key]}"
+        self.items.append(made._replace(key=key))
 
     def _resolve(self, href: str) -> str | None:
         return urls.resolve(href, self._url)

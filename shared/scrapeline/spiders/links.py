@@ -20,6 +20,7 @@ from scrapeline.extract.results import Link, ParserFault
 from scrapeline.spiders.cookies import jar_with, own_cookies, set_cookie_header
 from scrapeline.spiders.engine import SpiderEngine
 from scrapeline.spiders.requests import Context, payload_of
+from scrapeline.spiders.volatile import VolatileValues
 from scrapeline.targets.handling import USUAL, Handling
 
 _CACHED_URLS = 10_000
@@ -27,12 +28,16 @@ _SHAREABLE = (dict, list, set)
 
 
 class RequestQueue:
-    def __init__(self, engine: SpiderEngine, parent: str, jar: tuple[Any, str] = (None, "")) -> None:
+    def __init__(
+        self, engine: SpiderEngine, parent: str, volatile: VolatileValues, jar: tuple[Any, str] = (None, "")
+    ) -> None:
         """`parent` is the identity of the page that yields them, and `jar` the name and content of its cookiejar."""
         self._engine, self._target, self._parent, self._jar = engine, engine.target, parent, jar
+        self._volatile = volatile
         self._filters = load_object(engine.settings["DUPEFILTER_CLASS"]) is not BaseDupeFilter
         self._has_cookies = engine.settings.getbool("COOKIES_ENABLED")
         self._waiting: dict[str, tuple[Request, bool]] = {}
+        self._seen: set[str] = set()
         self._repeats, self._dropped = Counter[str](), Counter[str]()
         self.faults: list[ParserFault] = []
 
@@ -41,13 +46,16 @@ class RequestQueue:
 
     def add(self, request: Request, *, is_sequel: bool = False) -> None:
         engine = self._engine
-        if not request.dont_filter and self._waiting and fingerprint_of(engine, request) in self._waiting:
+        is_filtered = self._filters and not request.dont_filter
+        if is_filtered and (fingerprint := fingerprint_of(engine, request)) in self._seen:
             return
         is_exempt = request.dont_filter or request.meta.get("allow_offsite")
         if engine.offsite and not (is_exempt or engine.offsite.should_follow(request, engine.spider)):
             self._dropped[urls.host_of(request.url)[:80]] += 1
         elif not self._is_refused(request):
-            self._waiting.setdefault(self._identity(request), (request, is_sequel))
+            self._waiting[self._identity(request, is_filtered)] = request, is_sequel
+            if is_filtered:
+                self._seen.add(fingerprint)
 
     def _is_refused(self, request: Request) -> bool:
         engine, signal = self._engine, signals.request_scheduled
@@ -58,11 +66,15 @@ class RequestQueue:
         )
         return any(isinstance(getattr(answer, "value", None), IgnoreRequest) for _, answer in answers)
 
-    def _identity(self, request: Request) -> str:
-        """One that is not to be filtered is told apart by its parent, so a second parse gives the same jobs."""
-        fingerprint = fingerprint_of(self._engine, request)
-        if self._filters and not request.dont_filter:
-            return fingerprint
+    def _identity(self, request: Request, is_filtered: bool) -> str:
+        """One that can be no duplicate is told apart by its parent, so a second parse gives the same jobs."""
+        written = f"{request.method} {request.url} {request.body.decode('latin-1')}"
+        if (masked := self._volatile.masked(written)) != written:
+            fingerprint = hashlib.sha256(masked.encode()).hexdigest()
+        elif is_filtered:
+            return fingerprint_of(self._engine, request)
+        else:
+            fingerprint = fingerprint_of(self._engine, request)
         self._repeats[fingerprint] += 1
         return hashlib.sha256(
             f"{self._parent} {fingerprint} {self._repeats[fingerprint]}".encode()

@@ -1,6 +1,7 @@
 """The parser of a spider's page: its response goes through the middlewares, the callback and the pipelines."""
 
 import json
+import random
 import traceback
 from collections.abc import AsyncIterator
 from typing import Any
@@ -26,6 +27,7 @@ from scrapeline.spiders.loading import complete
 from scrapeline.spiders.requests import Context, read_context
 from scrapeline.spiders.responses import downloaded
 from scrapeline.spiders.state import Snapshot
+from scrapeline.spiders.volatile import VolatileValues
 from scrapeline.targets import FILE, Target
 
 _MOST_ENGINES = 4
@@ -62,8 +64,13 @@ class _Scrape:
         jar = Jar(context.get("jar", ""))
         if "jar" in context:
             jar.keep(capture)
-        self._queue = RequestQueue(engine, origin, (request.meta.get("cookiejar"), jar.saved()))
-        self._items = PageItems(engine.target.pages[asked.page], capture.url, origin)
+        random.seed(f"{origin} {capture.fetched_at}")  # So that a second parse draws the same numbers.
+        since = min(capture.fetched_at, engine.opened_at)
+        volatile = VolatileValues(
+            since, capture.body, f"{capture.url} {capture.header('Location')} {asked.context}"
+        )
+        self._queue = RequestQueue(engine, origin, volatile, (request.meta.get("cookiejar"), jar.saved()))
+        self._items = PageItems(engine.target.pages[asked.page], capture.url, origin, volatile)
         self._faults: list[str] = []
         self._is_handled = False
         carried = request.meta | request.cb_kwargs

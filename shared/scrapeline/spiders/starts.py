@@ -10,6 +10,7 @@ from scrapeline.spiders.carrying import pass_on
 from scrapeline.spiders.engine import SpiderEngine
 from scrapeline.spiders.links import RequestQueue
 from scrapeline.spiders.loading import complete
+from scrapeline.spiders.volatile import VolatileValues
 from scrapeline.targets import Target
 
 
@@ -18,7 +19,7 @@ def start_links(
 ) -> Iterator[tuple[list[Link], int, int]]:
     """Chunks of links, each with the number of unusable requests, and of all that have now been read."""
     engine = complete(SpiderEngine.open(target, args))
-    queue, outputs, rows = RequestQueue(engine, "start"), engine.start(), 0
+    queue, outputs, rows = RequestQueue(engine, "start", VolatileValues(engine.opened_at)), engine.start(), 0
     with engine.afresh():
         # Those to skip are counted too, since they decide the identity of a later one that repeats them.
         while chunk := complete(_next(outputs, min(skip - rows, at_once) if rows < skip else at_once)):

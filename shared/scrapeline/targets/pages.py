@@ -176,6 +176,12 @@ class PageType(BrowserSteps):
         return isinstance(self.parser, SpiderCode)
 
     @property
+    def merges_items(self) -> bool:
+        """Whether equal records of two pages are one. A spider's are only if `duplicates` is written so."""
+        is_asked = self.duplicates == "merge" and "duplicates" in self.model_fields_set
+        return is_asked or not self.takes_any_response
+
+    @property
     def has_files(self) -> bool:
         return any(field.has_files for field in self.fields.values())
 

@@ -99,7 +99,7 @@ class Limits(Model):
 class Target(Model):
     name: Name
     start: Annotated[Many[Start], _NOT_EMPTY]
-    """Where a run begins: URLs of the first page type, or [tables](#start)."""
+    """Where a run begins: URLs of the first page type, or [tables](#start). A `spider` has its own."""
     spider: SpiderName | None = None
     """The name of a [Scrapy spider](scrapy.md), in the project whose `scrapy.cfg` lies beside `targets/`. It
     stands for `start`, `hosts` and `pages`, with a page type for each callback. Any key that you write wins
@@ -152,7 +152,8 @@ class Target(Model):
     about: About = pydantic.Field(default_factory=About)
     """[Who answers for the target](#about), and when its permissions were reviewed."""
     pages: Annotated[dict[Name, PageType], _NOT_EMPTY]
-    """[The page types](#pagesname) by name: what to take from each, and which links to follow."""
+    """[The page types](#pagesname) by name: what to take from each, and which links to follow. A `spider`
+    has one for each callback."""
 
     @model_validator(mode="before")
     @classmethod

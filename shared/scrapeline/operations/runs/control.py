@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from scrapeline.extras import require_scrapy
 from scrapeline.operations.actions import record_action
 from scrapeline.operations.errors import Conflict, NotFound
 from scrapeline.operations.preflight import check_browser, check_code, check_extras, check_url_lists
@@ -24,6 +25,8 @@ def ready_target(workspace: Workspace, name: str) -> Target:
         Credentials(target, workspace.pipeline.backend.secrets)
     if not workspace.env:
         check_extras(target)
+    if target.spider and not workspace.env:
+        require_scrapy()
     if target.limits.cost:
         load_prices(workspace.pipeline.project.root)
     return target
