@@ -14,7 +14,7 @@ import scrapeline
 from scrapeline.backends.aws.names import API, NOTIFIER
 from scrapeline.infra.bundling.bytecode import bytecode_for
 from scrapeline.infra.bundling.files import Files, digest_of, files_in, link_or_copy, size_of, write
-from scrapeline.infra.bundling.imports import imported_through, imports_in
+from scrapeline.infra.bundling.imports import components_in, imported_through, imports_in
 from scrapeline.infra.bundling.packages import Installation, install_locked, install_requirements
 from scrapeline.infra.bundling.platforms import LAMBDA_PYTHON, Platform
 from scrapeline.infra.bundling.project import ProjectFiles, project_files
@@ -39,6 +39,7 @@ _ONLY_FOR = {"apprise": ("publisher", NOTIFIER), "psycopg": ("publisher",), "sql
 _DRIVERS = ("psycopg", "psycopg_binary", "pymysql", "cryptography")
 """SQLAlchemy and the drivers import these by name. MySQL 8's login needs the last where there is no TLS."""
 _FOR_DOCUMENTS = ("pypdfium2", "python_calamine", "trafilatura", "xlrd")
+_FOR_SPIDERS = ("scrapy", "twisted", "itemadapter", "pydispatch")
 _SERVICE_MODEL = re.compile(r"botocore/data/([^/]+)/")
 
 
@@ -116,9 +117,12 @@ def plan_bundle(
     own, project, requirements = _own_code(platform), project_files(root, targets), read_requirements(root)
     readers = _document_readers(targets, requirements)
     only_for = _ONLY_FOR | dict.fromkeys(_FOR_DOCUMENTS, readers)
+    running_python = {name for name, runs in _runs_projects_python(targets).items() if runs}
+    only_for |= dict.fromkeys(_FOR_SPIDERS, running_python)
     used = {
         "documents": bool(readers),
         "console": api,
+        "scrapy": any(target.spider for target in targets),
         "notify": notifier or any(target.notify for target in targets),
         "sql": any(target.load for target in targets),
     }
@@ -230,7 +234,7 @@ def _fitted(name: str, code: FunctionCode, room: int, root: Path) -> FunctionCod
         f"The {name} function would take {(code.size + UNZIPPED_LIMIT - room) // MB} MB with the project's files, "
         f"and Lambda allows {UNZIPPED_LIMIT // MB} MB. Its largest packages are "
         f"{', '.join(f'{package} ({bare[package].size // MB} MB)' for package in largest)}. "
-        f"Remove packages from {root / REQUIREMENTS_FILE}, or shorten the URL lists."
+        f"Remove packages from {root / REQUIREMENTS_FILE}, or shorten the URL lists and data files."
     )
 
 
@@ -248,9 +252,10 @@ def _missing_imports(
     beside = (
         place.split("/")[1].partition(".")[0] for place in project.all if place.startswith(f"{FOLDER}/")
     )
-    at_hand = {"scrapeline", FOLDER, *beside, *stdlib_list(LAMBDA_PYTHON)}
+    of_spiders = (package for target in targets if target.spider for package in target.spider.packages)
+    at_hand = {"scrapeline", FOLDER, *beside, *of_spiders, *stdlib_list(LAMBDA_PYTHON)}
     for path, source in {module for target in targets for code in target.code for module in code.sources}:
-        for name, line, is_optional in imports_in(source):
+        for name, line, is_optional in (*imports_in(source), *components_in(source)):
             top = name.partition(".")[0]
             if not (is_optional or top in at_hand or any(each.provides(name) for each in installations)):
                 shown = name if any(each.provides(top) for each in installations) else top

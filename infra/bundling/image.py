@@ -9,7 +9,7 @@ from scrapeline.infra.bundling.files import write
 from scrapeline.infra.bundling.packages import install_locked, install_requirements
 from scrapeline.infra.bundling.platforms import this_machine
 from scrapeline.infra.bundling.requirements import REQUIREMENTS_FILE, locked_packages, read_requirements
-from scrapeline.targets.code import FOLDER
+from scrapeline.targets.spider_source import CONFIG_FILE
 
 DOCKERFILE = Path(__file__).parents[1] / "renderer" / "Dockerfile"
 APP = "app"
@@ -21,10 +21,11 @@ def write_image_source(bundle: Bundle, folder: Path) -> None:
     project, requirements = bundle.project, read_requirements(bundle.project.root)
     write(bundle.own.files, folder / APP)
     # The task reads no URL list.
-    parsers_data = {place: file for place, file in project.data.items() if place.startswith(f"{FOLDER}/")}
-    write(project.definitions | parsers_data, folder / APP / PROJECT_FOLDER)
+    needed = {place: file for place, file in project.all.items() if place not in project.url_lists}
+    write(needed, folder / APP / PROJECT_FOLDER)
     shutil.copy(DOCKERFILE, folder)
-    extras = ("browser", *requirements.extras, *["documents"] * bundle.reads_documents)
+    extras = ["browser", *requirements.extras, *["documents"] * bundle.reads_documents]
+    extras += ["scrapy"] * (CONFIG_FILE in project.definitions)
     (folder / _LOCKED).write_text(locked_packages(*extras), encoding="utf-8")
     (folder / REQUIREMENTS_FILE).write_text(requirements.text, encoding="utf-8")
 

@@ -9,6 +9,7 @@ from scrapeline.infra.bundling.files import Files
 
 _CATCH_IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
 _NEVER_TRUE = ("TYPE_CHECKING", "typing.TYPE_CHECKING", "__name__ == '__main__'")
+_IMPORTED_COMPONENTS = ("ITEM_PIPELINES", "SPIDER_MIDDLEWARES", "ADDONS")
 _ABOUT_THE_MACHINE = ("sys.version", "sys.platform", "os.name")
 
 
@@ -27,6 +28,27 @@ def imports_in(source: bytes) -> list[Import]:
         return list(_imports(ast.parse(source).body, is_optional=False))
     except (SyntaxError, ValueError):
         return []  # A module that a target uses has been parsed with it, so this is a stray one.
+
+
+def components_in(source: bytes) -> Iterator[Import]:
+    """The classes that Scrapy settings name, and that are imported when a spider runs."""
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Assign([ast.Name(name)], value):
+                tables = [(name, value)]
+            case ast.Dict(keys, values):
+                tables = [
+                    (ast.unparse(key).strip("'"), value)
+                    for key, value in zip(keys, values, strict=True)
+                    if key
+                ]
+            case _:
+                continue
+        for name, table in tables:
+            if name in _IMPORTED_COMPONENTS and isinstance(table, ast.Dict):
+                for key, order in zip(table.keys, table.values, strict=True):
+                    if isinstance(key, ast.Constant) and ast.unparse(order) != "None":
+                        yield Import(str(key.value), key.lineno, is_optional=False)
 
 
 def imported_through(own: Files, first: Iterable[str]) -> set[str]:

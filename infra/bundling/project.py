@@ -6,10 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from scrapeline.infra.bundling.files import Files, files_in, write
+from scrapeline.infra.bundling.scrapy_project import scrapy_files
 from scrapeline.infra.errors import DeployError
 from scrapeline.targets import Project, Target, TargetError
 from scrapeline.targets.code import FOLDER
 from scrapeline.targets.prices import PRICES_FILE, load_prices
+from scrapeline.targets.spider_source import CONFIG_FILE
 
 # A zip file keeps no empty folder, and Lambda takes no empty layer.
 _NO_TARGETS = {"targets/README": Path(__file__).with_name("no_targets.txt")}
@@ -21,7 +23,9 @@ class ProjectFiles:
     definitions: Files
     """The targets, and all that loading them reads."""
     data: Files
-    """URL lists and the parsers' other files. They may be large, so an edit to a target does not send them again."""
+    """URL lists and the code's other files. They may be large, so an edit to a target does not send them again."""
+    url_lists: frozenset[str]
+    """Those of `data` that no code reads."""
 
     @property
     def all(self) -> Files:
@@ -40,12 +44,17 @@ def project_files(root: Path, targets: Sequence[Target]) -> ProjectFiles:
         place: file for place, file in parsers.items() if file.suffix == ".py"
     }
     definitions |= {file.name: file for file in root.glob(PRICES_FILE)}
-    data = parsers
+    of_spiders = scrapy_files(root, targets)
+    definitions |= {place: file for place, file in of_spiders.items() if place.endswith((".py", CONFIG_FILE))}
+    data, url_lists = parsers | of_spiders, set[str]()
     for target in targets:
         definitions |= _named(root, target, target.fetch.ca_bundle, *(load.ca_bundle for load in target.load))
-        data |= _named(root, target, *(start.file for start in target.start))
+        lists = _named(root, target, *(start.file for start in target.start))
+        url_lists |= lists.keys() - parsers.keys() - of_spiders.keys()
+        data |= lists
     _check_self_contained(definitions, targets)
-    return ProjectFiles(root, definitions, {place: data[place] for place in data.keys() - definitions.keys()})
+    data = {place: data[place] for place in data.keys() - definitions.keys()}
+    return ProjectFiles(root, definitions, data, frozenset(url_lists))
 
 
 def _named(root: Path, target: Target, *paths: str | Path | None) -> Files:
@@ -75,5 +84,5 @@ def _check_modules_remain(target: Target, deployed: Target) -> None:
         if source not in kept:
             raise DeployError(
                 f"{path} is imported, but would not be deployed. "
-                f"Put it in {FOLDER}/ itself, and not behind a symbolic link."
+                f"Put it in the project's folder itself, and not behind a symbolic link."
             )

@@ -17,6 +17,7 @@ _SCRAPELINE = re.compile(
     r"^[ \t]*(?:scrapeline(?![\w.-])|[^#\s]*\bscrapeline-\d[^\s\[]*\.whl)[ \t]*(?:\[(?P<extras>[^]]*)])?(?:\\\n|.)*",
     re.IGNORECASE | re.MULTILINE,
 )
+_SCRAPY = re.compile(r"^[ \t]*scrapy(?![\w.-])(?:\\\n|.)*", re.IGNORECASE | re.MULTILINE)
 _INCLUDE = re.compile(
     r"^[ \t]*(?:-r|--requirement)[ \t=]*(?!\S*://)(?P<path>\S.*?)(?:[ \t]+#.*|[ \t]*)$", re.MULTILINE
 )
@@ -36,6 +37,8 @@ def read_requirements(project: Path) -> Requirements:
     named = {
         extra for line in _SCRAPELINE.finditer(text) for extra in re.findall(r"[\w-]+", line["extras"] or "")
     }
+    if _SCRAPY.search(text):  # Spiders run on the locked version, whichever the project has pinned.
+        text, named = _SCRAPY.sub("", text), named | {"scrapy"}
     return Requirements(_SCRAPELINE.sub("", text).strip(), tuple(sorted(named - _NOT_FOR_FUNCTIONS)))
 
 
