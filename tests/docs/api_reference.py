@@ -59,7 +59,16 @@ COMMANDS = {
     "propose_repairs": "repair",
     "forget_record": "forget",
 }
-_WRITE_TARGETS = ["init", "schema", "suggest", "try", "check", "fixture add", "fixture update"]
+_WRITE_TARGETS = [
+    "init",
+    "import scrapy",
+    "schema",
+    "suggest",
+    "try",
+    "check",
+    "fixture add",
+    "fixture update",
+]
 _SERVE_OR_DEPLOY = ["console", "serve", "renderer", "demo", "rehearse", "cdk-app"]
 LEFT_OUT = [*_WRITE_TARGETS, *_SERVE_OR_DEPLOY, "secret set"]
 

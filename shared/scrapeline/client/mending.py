@@ -19,7 +19,7 @@ class MendingMethods(Methods):
 
     @public
     def check(self, *targets: Name) -> list[dict[str, Any]]:
-        """Validates targets and replays their fixtures. Each has `ok`, `problems` and `warnings`."""
+        """Validates targets and replays their fixtures. Each has `ok`, `problems`, `warnings` and `findings`."""
         pipeline, folder = self._workspace.pipeline, self._connection.folder
         results = authoring.check(pipeline.project, pipeline.backend.secrets, targets, fixtures_in=folder)
         return [result.view() for result in results]

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
@@ -23,12 +23,12 @@ def check_url_lists(project: Project, target: Target) -> None:
             deque(read_urls(project.root, start), maxlen=0)
 
 
-def check_code(target: Target) -> None:
+def check_code(target: Target, shared: Sandbox | None = None) -> None:
     if not target.code:
         return
     if target.spider:
         require_scrapy()
-    with closing(Sandbox()) as sandbox:
+    with nullcontext(shared) if shared else closing(Sandbox()) as sandbox:
         for reply in sandbox.run(LoadCode(target)):
             assert isinstance(reply, Unparsed)
             raise TargetError(

@@ -7,6 +7,7 @@ always the one that the target's parser version names. It has its own `ProcessSe
 
 import sys
 from collections.abc import Callable
+from functools import lru_cache
 from importlib import machinery
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
@@ -100,6 +101,12 @@ def _loader_of(source_of: Callable[[str], bytes | None]) -> type[machinery.Sourc
             # A module that is imported by a computed name was not read with the target.
             source = source_of(self.path)
             source = self.get_data(self.path) if source is None else source
-            return compile(source, self.path, "exec", dont_inherit=True)
+            return _compiled(source, self.path)
 
     return Loader
+
+
+@lru_cache(maxsize=512)
+def _compiled(source: bytes, path: str) -> CodeType:
+    """Targets share most of their modules, as a project's spiders do its settings and pipelines."""
+    return compile(source, path, "exec", dont_inherit=True)

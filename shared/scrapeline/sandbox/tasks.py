@@ -16,7 +16,7 @@ from scrapeline.extract.sourcing import Marked, StoredValue
 from scrapeline.jobs.ids import OWNER_LENGTH, record_id
 from scrapeline.jobs.job import Job
 from scrapeline.sandbox.dataset_parts import DatasetRows, ReadPart
-from scrapeline.spiders import SpiderDescription
+from scrapeline.spiders import SpiderDescription, SpiderReview
 from scrapeline.targets import SITEMAP, BlockRule, Start, Target
 from scrapeline.targets.spider import SpiderCode
 
@@ -90,7 +90,7 @@ class PartWanted(NamedTuple):
     number: int
 
 
-Reply = Parsed | Unparsed | Starts | Marked | Columns | SpiderDescription | bool
+Reply = Parsed | Unparsed | Starts | Marked | Columns | SpiderDescription | SpiderReview | list[str] | bool
 
 
 class ParsePages(NamedTuple):
@@ -215,6 +215,43 @@ class DescribeSpider(NamedTuple):
         yield describe(self.target, self.args)
 
 
+class ReviewSpider(NamedTuple):
+    target: Target
+
+    def replies(self) -> Iterator[Reply]:
+        from scrapeline.spiders.review import review
+
+        assert self.target.spider
+        try:
+            yield SpiderReview(self.target.spider.name, review(self.target))
+        except Exception as error:
+            yield SpiderReview(self.target.spider.name, error=failure(error).detail.strip())
+
+
+class ListSpiderModules(NamedTuple):
+    target: Target
+    """It stands for the Scrapy project, and needs no spider."""
+
+    def replies(self) -> Iterator[Reply]:
+        from scrapeline.spiders.listing import spider_modules
+        from scrapeline.spiders.loading import load_settings
+
+        yield spider_modules(load_settings(self.target))
+
+
+class ReviewModule(NamedTuple):
+    """Answers with a review of each spider in one of those modules."""
+
+    target: Target
+    module: str
+
+    def replies(self) -> Iterator[Reply]:
+        from scrapeline.spiders.review import spiders_in
+
+        for target in spiders_in(self.target, self.module):
+            yield from ReviewSpider(target).replies()
+
+
 class TryRule(NamedTuple):
     target: Target
     rule: BlockRule
@@ -246,7 +283,18 @@ class MarkSources(NamedTuple):
         yield mark(self.target, warc.decode(self.record), self.asked, self.values, is_own)
 
 
-Task = ParsePages | ComputeStarts | LoadCode | DescribeModel | DescribeSpider | TryRule | MarkSources
+Task = (
+    ParsePages
+    | ComputeStarts
+    | LoadCode
+    | DescribeModel
+    | DescribeSpider
+    | ReviewSpider
+    | ListSpiderModules
+    | ReviewModule
+    | TryRule
+    | MarkSources
+)
 
 
 def failure(error: BaseException) -> Unparsed:

@@ -6,6 +6,17 @@ process may import those.
 """
 
 from scrapeline.spiders.description import Component, SpiderDescription
+from scrapeline.spiders.finding import Finding, SpiderReview
 from scrapeline.spiders.support import META_KEYS, SETTINGS, Support, Treatment, treatment_of
 
-__all__ = ["META_KEYS", "SETTINGS", "Component", "SpiderDescription", "Support", "Treatment", "treatment_of"]
+__all__ = [
+    "META_KEYS",
+    "SETTINGS",
+    "Component",
+    "Finding",
+    "SpiderDescription",
+    "SpiderReview",
+    "Support",
+    "Treatment",
+    "treatment_of",
+]

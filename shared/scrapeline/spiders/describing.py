@@ -29,7 +29,10 @@ _DOWNLOADING = ("scrapy.pipelines.media.MediaPipeline",)
 
 
 def describe(target: Target, args: Mapping[str, str]) -> SpiderDescription:
-    crawler = complete(make_crawler(target, args))
+    return description_of(complete(make_crawler(target, args)), code_of(target).digest)
+
+
+def description_of(crawler: Crawler, version: str = "") -> SpiderDescription:
     settings = crawler.settings
     changed = {
         name: value
@@ -40,7 +43,7 @@ def describe(target: Target, args: Mapping[str, str]) -> SpiderDescription:
     return SpiderDescription(
         classes=tuple(map(global_object_name, type(crawler.spider).__mro__[:-1])),
         settings=changed,
-        inherited=_inherited(crawler, code_of(target).digest),
+        inherited=_inherited(crawler, version),
         pipelines=pipelines_of(settings),
         spider_middlewares=tuple(
             each._replace(runs=True) for each in _components(settings, "SPIDER_MIDDLEWARES")
@@ -88,7 +91,12 @@ def _enabled(settings: Settings, name: str) -> list[Any]:
 
 
 def _components(settings: Settings, name: str) -> tuple[Component, ...]:
-    paths, usual = map(_path, _enabled(settings, name)), getattr(default_settings, f"{name}_BASE")
+    """They are not imported, since the package of one that does not run need not be installed."""
+    orders = {
+        _path(each): order for each, order in (*settings[f"{name}_BASE"].items(), *settings[name].items())
+    }
+    paths = (path for path, order in orders.items() if order is not None)
+    usual = getattr(default_settings, f"{name}_BASE")
     return tuple(Component(path, path in usual, path in usual) for path in paths)
 
 

@@ -7,20 +7,16 @@ import sys
 import warnings
 from collections.abc import Coroutine, Mapping
 from functools import cache
-from importlib import import_module
 from typing import Any, TypeVar
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import ScrapyDeprecationWarning
 from scrapy.settings import SETTINGS_PRIORITIES, Settings
-from scrapy.spiderloader import get_spider_loader
 from scrapy.utils.misc import build_from_crawler, load_object
-from scrapy.utils.spider import iter_spider_classes
 
-from scrapeline.extract.results import ParserFault
+from scrapeline.spiders.listing import search_for, spiders_of
 from scrapeline.targets import Target
-from scrapeline.targets.errors import suggest
 from scrapeline.targets.spider import ANY_DEPTH, SpiderCode
 
 T = TypeVar("T")
@@ -49,8 +45,7 @@ def code_of(target: Target) -> SpiderCode:
     return target.spider
 
 
-def load_class(target: Target) -> tuple[type[Spider], Settings]:
-    """Of a project's spiders it imports only this one, if its name is written out."""
+def load_settings(target: Target) -> Settings:
     code = code_of(target)
     # Spiders open their data files by relative paths, and some ask for `get_project_settings`.
     os.chdir(code.folder)
@@ -61,13 +56,14 @@ def load_class(target: Target) -> tuple[type[Spider], Settings]:
     settings = Settings()
     settings.setmodule(code.settings_module, priority="project")
     settings.setdict(target.spider_settings, priority="cmdline")
-    for found in iter_spider_classes(import_module(code.module)) if code.module else ():
-        if found.name == code.name:
-            return found, settings
-    loader = get_spider_loader(settings)
-    if code.name not in (names := loader.list()):
-        raise ParserFault(f'The Scrapy project has no spider "{code.name}"; {suggest(code.name, names)}')
-    return loader.load(code.name), settings
+    return settings
+
+
+def load_class(target: Target) -> tuple[type[Spider], Settings]:
+    """Of a project's spiders it imports only this one, if its name is written out."""
+    code, settings = code_of(target), load_settings(target)
+    found = spiders_of(code.module, settings).get(code.name) if code.module else None
+    return found or search_for(code.name, settings), settings
 
 
 async def make_crawler(target: Target, args: Mapping[str, str]) -> Crawler:

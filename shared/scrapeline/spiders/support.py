@@ -161,6 +161,9 @@ META_KEYS = _table(
     (_IGNORED, "download_latency", "It is not set on a response."),
 )
 
+WAITS = ("wait_for_selector", "wait_for_load_state", "wait_for_timeout")
+"""The page methods of scrapy-playwright whose work is done."""
+
 
 def treatment_of(name: str, table: Mapping[str, Treatment]) -> Treatment | None:
     """A name in a table may end in `*`. The first that fits counts."""

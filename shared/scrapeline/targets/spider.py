@@ -11,7 +11,7 @@ from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
 from scrapeline.targets.code import Code
 from scrapeline.targets.errors import suggest
-from scrapeline.targets.spider_source import facts_of, find_spider
+from scrapeline.targets.spider_source import facts_of, find_settings, find_spider
 
 FIRST_PAGE = "parse"
 """The page type of Scrapy's default callback, and of any callback that has none of its own."""
@@ -92,6 +92,13 @@ def locate_spider(root: Path, name: object, *changes: object) -> SpiderCode:
         "playwright" in used,
         any(word.lower() in ("set-cookie", "cookiejar") for word in used),
     )
+
+
+def locate_settings(root: Path) -> SpiderCode:
+    """The project's code without any spider. Raises `ValueError`."""
+    module, found = find_settings(root)
+    sources = tuple((str(file), source) for file, source in sorted(found.items()))
+    return SpiderCode(root, "", "", "", False, sources, module, (FIRST_PAGE,), False, False)
 
 
 def with_spider(root: Path, written: dict[str, Any]) -> dict[str, Any]:

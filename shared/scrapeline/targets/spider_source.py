@@ -37,18 +37,24 @@ class SpiderSource(NamedTuple):
 
 def find_spider(root: Path, name: str) -> SpiderSource:
     """Raises `ValueError`."""
-    settings_module = _settings_module(root)
-    if not (settings_files := list(_files_of(root, settings_module))) or not _file(root, settings_module):
-        raise ValueError(f'{CONFIG_FILE} names the settings "{settings_module}", which are not in {root}')
-    settings = _reached(root, settings_files, by_name=True)
+    settings_module, settings = find_settings(root)
     packages = [package for file in settings for package in facts_of(settings[file]).spider_modules]
     candidates = [
         file for package in packages or [settings_module.partition(".")[0]] for file in _within(root, package)
     ]
     file = _defining(root, name, candidates)
     module = ".".join(file.relative_to(root).with_suffix("").parts).removesuffix(".__init__") if file else ""
-    own = _reached(root, _files_of(root, module) if file else map(Path, candidates), by_name=False)
+    first = _files_of(root, module) if file else (each for each in map(Path, candidates) if _compiles(each))
+    own = _reached(root, first, by_name=False)
     return SpiderSource(settings_module, module, own, _reached(root, [*settings, *own], by_name=True))
+
+
+def find_settings(root: Path) -> tuple[str, dict[Path, bytes]]:
+    """The settings' module, with the sources that it imports or names. Raises `ValueError`."""
+    module = _settings_module(root)
+    if not _file(root, module):
+        raise ValueError(f'{CONFIG_FILE} names the settings "{module}", which are not in {root}')
+    return module, _reached(root, _files_of(root, module), by_name=True)
 
 
 def _settings_module(root: Path) -> str:
@@ -74,10 +80,23 @@ def _within(root: Path, package: str) -> Iterator[str]:
 
 def _defining(root: Path, name: str, candidates: list[str]) -> Path | None:
     """A project may have thousands of spiders, and most are named as their files are."""
+    naming = re.compile(rb"""\bname\s*=\s*["']%s["']""" % re.escape(name.encode()))
     for file in map(Path, sorted(candidates, key=lambda file: not file.endswith(f"/{name}.py"))):
-        if name.encode() in file.read_bytes() and name in facts_of(_read(root, file)).spider_names:
+        # Another spider's broken module is no concern of this one's.
+        is_candidate = name.encode() in (source := file.read_bytes()) and (
+            naming.search(source) or _compiles(file)
+        )
+        if is_candidate and name in facts_of(_read(root, file)).spider_names:
             return file
     return None
+
+
+def _compiles(file: Path) -> bool:
+    try:
+        facts_of(file.read_bytes().replace(b"\r\n", b"\n"))
+    except (SyntaxError, OSError, ValueError):
+        return False
+    return True
 
 
 def _reached(root: Path, first: Iterable[Path], *, by_name: bool) -> dict[Path, bytes]:

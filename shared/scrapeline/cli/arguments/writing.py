@@ -29,6 +29,16 @@ def define(add: AddParser) -> None:
     init.add_argument(
         "--deploy", action="store_true", help="write only the files that cdk needs, for a project that exists"
     )
+    importing = group(add, "import", "make targets of another framework's project", "import scrapy")
+    json_flag(
+        command(
+            importing,
+            "scrapy",
+            "importing:import_scrapy",
+            "write a target for each Scrapy spider, and say what works differently",
+            "import scrapy",
+        )
+    )
     command(
         add,
         "schema",

@@ -1,15 +1,19 @@
 """Finds what is wrong with a target before anything is requested."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
+from scrapeline.extras import MissingExtra
 from scrapeline.operations.authoring.fixture_files import FOLDER, targets_with_fixtures
 from scrapeline.operations.authoring.fixtures import FixtureResult, replay
 from scrapeline.operations.preflight import check_code, check_url_lists, missing_extras, unfit_secrets
 from scrapeline.ports import Secrets
+from scrapeline.sandbox import ReviewSpider, Sandbox, Unparsed
+from scrapeline.spiders import Finding, SpiderReview
 from scrapeline.targets import Project, Target, TargetError
 from scrapeline.targets.prices import load_prices
 
@@ -19,6 +23,8 @@ class CheckResult(NamedTuple):
     problems: list[str]
     warnings: list[str]
     fixtures: Sequence[FixtureResult] = ()
+    findings: Sequence[Finding] | None = None
+    """What works otherwise than in Scrapy, if the target is a spider."""
 
     @property
     def ok(self) -> bool:
@@ -26,7 +32,8 @@ class CheckResult(NamedTuple):
 
     def view(self) -> dict[str, Any]:
         fixtures = [one._asdict() | {"fixture": one.fixture.name} for one in self.fixtures]
-        return self._asdict() | {"ok": self.ok, "fixtures": fixtures}
+        findings = [each._asdict() for each in self.findings or ()]
+        return self._asdict() | {"ok": self.ok, "fixtures": fixtures, "findings": findings}
 
 
 def check(
@@ -39,22 +46,35 @@ def check(
     if not (names := names or project.names()):
         raise TargetError(f"{project.root / 'targets'} holds no target; write one there as NAME.toml")
     load_prices(project.root)
-    for name in names:
-        try:
-            target = project.target(name)
-            check_url_lists(project, target)
-            check_code(target)
-        except TargetError as error:
-            yield CheckResult(name, error.problems, [])
-        else:
-            # Only a warning, since targets are also checked where no secret is set, as in CI.
-            warnings = [
-                *unfit_secrets(target, secrets),
-                *missing_extras(target),
-                *_keyless_parsers(target),
-                *_overdue(target),
-            ]
-            yield CheckResult(name, [], warnings, list(replay(fixtures_in, target)))
+    with closing(Sandbox()) as sandbox:
+        for name in names:
+            try:
+                target = project.target(name)
+                check_url_lists(project, target)
+                check_code(target, sandbox)
+                findings = _findings(target, sandbox) if target.spider else None
+            except TargetError as error:
+                yield CheckResult(name, error.problems, [])
+            except MissingExtra as error:
+                yield CheckResult(name, [f"targets/{name}.toml: {error}"], [])
+            else:
+                # Only a warning, since targets are also checked where no secret is set, as in CI.
+                warnings = [
+                    *unfit_secrets(target, secrets),
+                    *missing_extras(target),
+                    *_keyless_parsers(target),
+                    *_overdue(target),
+                ]
+                yield CheckResult(name, [], warnings, list(replay(fixtures_in, target)), findings)
+
+
+def _findings(target: Target, sandbox: Sandbox) -> Sequence[Finding]:
+    (reply,) = sandbox.run(ReviewSpider(target))
+    assert isinstance(reply, SpiderReview | Unparsed)
+    if isinstance(reply, SpiderReview) and not reply.error:
+        return reply.findings
+    why = reply.error if isinstance(reply, SpiderReview) else reply.detail.strip()
+    raise TargetError(f"targets/{target.name}.toml: {target.spider} cannot be made. {why}")
 
 
 def stray_fixtures(project: Project) -> Iterator[str]:

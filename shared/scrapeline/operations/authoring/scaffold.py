@@ -88,14 +88,14 @@ def create_project(folder: Path, *, only_deployment: bool = False) -> Iterator[t
     try:
         (folder / "targets").mkdir(parents=True, exist_ok=True)
         for name, text in files.items():
-            yield folder / name, _write_new(folder / name, text)
+            yield folder / name, write_new(folder / name, text)
     except OSError as error:
         raise UsageError(
             f"{error.filename or folder} cannot be made ({error.strerror}). Name a folder that you can write to."
         ) from None
 
 
-def _write_new(path: Path, text: str) -> bool:
+def write_new(path: Path, text: str) -> bool:
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)
