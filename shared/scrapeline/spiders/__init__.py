@@ -6,15 +6,15 @@ process may import those.
 """
 
 from scrapeline.spiders.description import Component, SpiderDescription
-from scrapeline.spiders.finding import Finding, SpiderReview
+from scrapeline.spiders.finding import SpiderFinding, SpiderReview
 from scrapeline.spiders.support import META_KEYS, SETTINGS, Support, Treatment, treatment_of
 
 __all__ = [
     "META_KEYS",
     "SETTINGS",
     "Component",
-    "Finding",
     "SpiderDescription",
+    "SpiderFinding",
     "SpiderReview",
     "Support",
     "Treatment",

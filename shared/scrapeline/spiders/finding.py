@@ -5,7 +5,7 @@ from typing import NamedTuple
 from scrapeline.spiders.support import Support
 
 
-class Finding(NamedTuple):
+class SpiderFinding(NamedTuple):
     support: Support
     subject: str
     """A setting, a component or a piece of code. It never quotes a setting's value, which may be a secret."""
@@ -14,6 +14,6 @@ class Finding(NamedTuple):
 
 class SpiderReview(NamedTuple):
     name: str
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[SpiderFinding, ...] = ()
     error: str = ""
     """Why the spider cannot run at all."""

@@ -13,7 +13,7 @@ from scrapeline.operations.authoring.fixtures import FixtureResult, replay
 from scrapeline.operations.preflight import check_code, check_url_lists, missing_extras, unfit_secrets
 from scrapeline.ports import Secrets
 from scrapeline.sandbox import ReviewSpider, Sandbox, Unparsed
-from scrapeline.spiders import Finding, SpiderReview
+from scrapeline.spiders import SpiderFinding, SpiderReview
 from scrapeline.targets import Project, Target, TargetError
 from scrapeline.targets.prices import load_prices
 
@@ -23,7 +23,7 @@ class CheckResult(NamedTuple):
     problems: list[str]
     warnings: list[str]
     fixtures: Sequence[FixtureResult] = ()
-    findings: Sequence[Finding] | None = None
+    findings: Sequence[SpiderFinding] | None = None
     """What works otherwise than in Scrapy, if the target is a spider."""
 
     @property
@@ -68,7 +68,7 @@ def check(
                 yield CheckResult(name, [], warnings, list(replay(fixtures_in, target)), findings)
 
 
-def _findings(target: Target, sandbox: Sandbox) -> Sequence[Finding]:
+def _findings(target: Target, sandbox: Sandbox) -> Sequence[SpiderFinding]:
     (reply,) = sandbox.run(ReviewSpider(target))
     assert isinstance(reply, SpiderReview | Unparsed)
     if isinstance(reply, SpiderReview) and not reply.error:

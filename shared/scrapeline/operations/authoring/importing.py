@@ -13,7 +13,7 @@ from scrapeline.extras import require_scrapy
 from scrapeline.operations.authoring.scaffold import write_new
 from scrapeline.operations.errors import UsageError
 from scrapeline.sandbox import ListSpiderModules, ReviewModule, Sandbox, Unparsed
-from scrapeline.spiders import Finding, SpiderReview, Support
+from scrapeline.spiders import SpiderFinding, SpiderReview, Support
 from scrapeline.targets import Target, TargetError
 from scrapeline.targets.families import read_definition
 from scrapeline.targets.spider import FIRST_PAGE, locate_settings
@@ -33,7 +33,7 @@ class ImportedSpider(NamedTuple):
     target: str | None = None
     written: bool = False
     error: str = ""
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[SpiderFinding, ...] = ()
 
     def view(self) -> dict[str, Any]:
         return self._asdict() | {"findings": [each._asdict() for each in self.findings]}
@@ -111,7 +111,7 @@ def _written(found: ImportedSpider, file: Path) -> ImportedSpider:
         raise UsageError(
             f"{file} cannot be written ({error.strerror}). Check the folder's permissions."
         ) from None
-    kept = Finding(
+    kept = SpiderFinding(
         Support.IGNORED,
         f"targets/{file.name} is kept, and is not this spider's",
         f"Write {line} in a new file beside it.",

@@ -7,7 +7,7 @@ from scrapy import Spider
 from scrapy.utils.misc import load_object
 
 from scrapeline.spiders.description import Component, SpiderDescription
-from scrapeline.spiders.finding import Finding
+from scrapeline.spiders.finding import SpiderFinding
 from scrapeline.spiders.review.reading import Doings, doings_of
 from scrapeline.spiders.support import META_KEYS, WAITS, Support, treatment_of
 
@@ -55,7 +55,9 @@ _CLIENTS = (
 _NO_REQUESTS = ("requests.utils", "requests.compat", "requests.exceptions", "requests.models", "urllib3.util")
 
 
-def of_spider(spider: Spider, description: SpiderDescription, packages: frozenset[str]) -> Iterator[Finding]:
+def of_spider(
+    spider: Spider, description: SpiderDescription, packages: frozenset[str]
+) -> Iterator[SpiderFinding]:
     doings = doings_of(type(spider), packages)
     yield from _of_requests("The spider", doings)
     if outside := _work_outside(doings):
@@ -96,7 +98,7 @@ def of_spider(spider: Spider, description: SpiderDescription, packages: frozense
         )
 
 
-def of_pipeline(pipeline: Component, packages: frozenset[str]) -> Iterator[Finding]:
+def of_pipeline(pipeline: Component, packages: frozenset[str]) -> Iterator[SpiderFinding]:
     subject = f"The pipeline {pipeline.path}"
     if not pipeline.runs:
         yield _unsupported(
@@ -120,7 +122,7 @@ def of_pipeline(pipeline: Component, packages: frozenset[str]) -> Iterator[Findi
         )
 
 
-def of_spider_middleware(middleware: Component, packages: frozenset[str]) -> Iterator[Finding]:
+def of_spider_middleware(middleware: Component, packages: frozenset[str]) -> Iterator[SpiderFinding]:
     if middleware.is_built_in:
         return
     subject, kind = f"The spider middleware {middleware.path}", load_object(middleware.path)
@@ -133,7 +135,7 @@ def of_spider_middleware(middleware: Component, packages: frozenset[str]) -> Ite
         )
 
 
-def _of_requests(subject: str, doings: Doings) -> Iterator[Finding]:
+def _of_requests(subject: str, doings: Doings) -> Iterator[SpiderFinding]:
     calls = {call for call in doings.calls if not _libraries({call}, _NO_REQUESTS)}
     if clients := _libraries(calls, _CLIENTS):
         yield _unsupported(
@@ -152,7 +154,7 @@ def _of_requests(subject: str, doings: Doings) -> Iterator[Finding]:
                 f"{META_KEYS[key].advice} Chain the requests that must see each other's cookies.",
             )
         elif (found := treatment_of(key, META_KEYS)) and found.support is not Support.MAPPED:
-            yield Finding(found.support, f'{subject} uses meta["{key}"]', found.advice)
+            yield SpiderFinding(found.support, f'{subject} uses meta["{key}"]', found.advice)
 
 
 def _work_outside(doings: Doings) -> str:
@@ -165,5 +167,5 @@ def _libraries(calls: set[str], known: tuple[str, ...]) -> list[str]:
     return list(dict.fromkeys(name.lstrip("_") for name in used))
 
 
-def _unsupported(subject: str, advice: str) -> Finding:
-    return Finding(Support.UNSUPPORTED, subject, advice)
+def _unsupported(subject: str, advice: str) -> SpiderFinding:
+    return SpiderFinding(Support.UNSUPPORTED, subject, advice)

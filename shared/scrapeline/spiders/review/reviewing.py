@@ -8,7 +8,7 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 
 from scrapeline.spiders.describing import description_of
-from scrapeline.spiders.finding import Finding
+from scrapeline.spiders.finding import SpiderFinding
 from scrapeline.spiders.listing import spiders_of
 from scrapeline.spiders.loading import code_of, complete, load_class, load_settings, make_crawler
 from scrapeline.spiders.review.code import of_pipeline, of_spider, of_spider_middleware
@@ -17,7 +17,7 @@ from scrapeline.spiders.support import Support
 from scrapeline.targets import Target
 
 
-def review(target: Target) -> tuple[Finding, ...]:
+def review(target: Target) -> tuple[SpiderFinding, ...]:
     crawler, findings = _crawler(target)
     assert crawler.spider
     description, packages = description_of(crawler), code_of(target).packages
@@ -30,7 +30,7 @@ def review(target: Target) -> tuple[Finding, ...]:
     return tuple(sorted(dict.fromkeys(findings), key=lambda each: each.support is Support.IGNORED))
 
 
-def _crawler(target: Target) -> tuple[Crawler, list[Finding]]:
+def _crawler(target: Target) -> tuple[Crawler, list[SpiderFinding]]:
     """A spider that cannot be made without arguments may still get them from a run."""
     kind, settings = load_class(target)
     try:
@@ -42,7 +42,7 @@ def _crawler(target: Target) -> tuple[Crawler, list[Finding]]:
         crawler.spider = Spider.__new__(kind)
         advice = f"Give {', '.join(names)} in spider_args, or with `run --arg`."
         subject = f"The spider cannot be made as it is ({type(error).__name__}: {error})"
-        return crawler, [Finding(Support.UNSUPPORTED, subject, advice)]
+        return crawler, [SpiderFinding(Support.UNSUPPORTED, subject, advice)]
 
 
 def _arguments_of(kind: type[Spider]) -> list[str]:

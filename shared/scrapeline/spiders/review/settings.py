@@ -8,7 +8,7 @@ from typing import Any
 from scrapy.settings import default_settings
 
 from scrapeline.spiders.description import SpiderDescription
-from scrapeline.spiders.finding import Finding
+from scrapeline.spiders.finding import SpiderFinding
 from scrapeline.spiders.support import SETTINGS, Support, Treatment, treatment_of
 from scrapeline.targets import Target
 
@@ -40,7 +40,7 @@ _SWITCHED_OFF_BY = {
 }
 
 
-def of_settings(spider: SpiderDescription, target: Target) -> Iterator[Finding]:
+def of_settings(spider: SpiderDescription, target: Target) -> Iterator[SpiderFinding]:
     yield from _of_robots(spider, target)
     yield from _of_components(spider)
     yield from _of_limits(spider, target)
@@ -50,7 +50,7 @@ def of_settings(spider: SpiderDescription, target: Target) -> Iterator[Finding]:
         if treatment and treatment.support is not Support.MAPPED and _matters(name, value, treatment, target):
             names[treatment].append(name)
     for (support, advice), alike in names.items():
-        yield Finding(support, f"The setting{'s' * (len(alike) > 1)} {', '.join(alike)}", advice)
+        yield SpiderFinding(support, f"The setting{'s' * (len(alike) > 1)} {', '.join(alike)}", advice)
 
 
 def _matters(name: str, value: Any, treatment: Treatment, target: Target) -> bool:
@@ -59,34 +59,34 @@ def _matters(name: str, value: Any, treatment: Treatment, target: Target) -> boo
     return bool(value) or treatment.support is Support.UNSUPPORTED
 
 
-def _of_robots(spider: SpiderDescription, target: Target) -> Iterator[Finding]:
+def _of_robots(spider: SpiderDescription, target: Target) -> Iterator[SpiderFinding]:
     has_middleware = any(each.path.endswith(".RobotsTxtMiddleware") for each in spider.downloader_middlewares)
     obeys = has_middleware and spider.settings.get("ROBOTSTXT_OBEY") in (1, "1", "True", "true")
     if not (obeys or target.fetch.robots_permission):
-        yield Finding(
+        yield SpiderFinding(
             Support.UNSUPPORTED,
             "In Scrapy it disregards robots.txt, as ROBOTSTXT_OBEY or its middleware is off",
             "Here robots.txt is obeyed. If the site has allowed more, say who did in `fetch.robots_permission`.",
         )
 
 
-def _of_components(spider: SpiderDescription) -> Iterator[Finding]:
+def _of_components(spider: SpiderDescription) -> Iterator[SpiderFinding]:
     for kind, components, advice in (
         ("downloader middleware", spider.downloader_middlewares, _MIDDLEWARE_ADVICE),
         ("extension", spider.extensions, _EXTENSION_ADVICE),
     ):
         for path in (each.path for each in components if not each.is_built_in):
-            yield Finding(Support.UNSUPPORTED, f"The {kind} {path} does not run", _advice(path, advice))
+            yield SpiderFinding(Support.UNSUPPORTED, f"The {kind} {path} does not run", _advice(path, advice))
     enabled = {each.path for each in spider.downloader_middlewares}
     for path in default_settings.DOWNLOADER_MIDDLEWARES_BASE:
         if path not in enabled and (instead := _SWITCHED_OFF_BY.get(name := path.rpartition(".")[2])):
-            yield Finding(Support.UNSUPPORTED, f"Taking {name} out does not stop its work", instead)
+            yield SpiderFinding(Support.UNSUPPORTED, f"Taking {name} out does not stop its work", instead)
     for handler in dict.fromkeys(
         map(str, filter(None, spider.settings.get("DOWNLOAD_HANDLERS", {}).values()))
     ):
         if not handler.startswith(("scrapy_playwright.", "scrapy.")):
             instead = _advice(handler, _MIDDLEWARE_ADVICE | {"": "scrapeline fetches the pages itself."})
-            yield Finding(Support.UNSUPPORTED, f"The download handler {handler} is not used", instead)
+            yield SpiderFinding(Support.UNSUPPORTED, f"The download handler {handler} is not used", instead)
 
 
 def _advice(path: str, by_name: dict[str, str]) -> str:
@@ -102,7 +102,7 @@ def _advice(path: str, by_name: dict[str, str]) -> str:
     return next(fitting, by_name[""])
 
 
-def _of_limits(spider: SpiderDescription, target: Target) -> Iterator[Finding]:
+def _of_limits(spider: SpiderDescription, target: Target) -> Iterator[SpiderFinding]:
     for setting, key, unit in (
         ("DOWNLOAD_TIMEOUT", "timeout", "seconds"),
         ("DOWNLOAD_MAXSIZE", "max_size", "bytes"),
@@ -111,4 +111,4 @@ def _of_limits(spider: SpiderDescription, target: Target) -> Iterator[Finding]:
         wanted = float(spider.settings.get(setting, most) or "inf")
         if wanted > most and key not in target.fetch.model_fields_set:
             advice = f"It is cut to {most:,.0f} {unit}. Ask for less in one request, such as by paging."
-            yield Finding(Support.UNSUPPORTED, f"The setting {setting} is over the limit", advice)
+            yield SpiderFinding(Support.UNSUPPORTED, f"The setting {setting} is over the limit", advice)
