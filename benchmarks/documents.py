@@ -6,6 +6,7 @@ scripts/uv run --all-extras python -m benchmarks.documents [--rows 100000] [--pa
 import argparse
 import csv
 import io
+import os
 import subprocess
 import sys
 import threading
@@ -105,13 +106,12 @@ def measure(name: str, body: bytes, count: int) -> float:
         python = partial(subprocess.run, cwd=folder, check=True, capture_output=True, text=True)
         records, seconds, megabytes = python([sys.executable, "-c", PARSE]).stdout.split()
         assert int(records) == count, f"{name} gave {records} valid records of {count}"
-        start = time.monotonic()
+        start, used = time.monotonic(), sum(os.times()[2:4])
         python([sys.executable, "-m", "scrapeline", "run", "notices"])
-        run = time.monotonic() - start
+        run, used = time.monotonic() - start, sum(os.times()[2:4]) - used
         server.shutdown()
-    print(
-        f"| {name} | {count:,} | {len(body) / 10**6:.1f} | {float(seconds):.1f} | {megabytes} | {run:.1f} |"
-    )
+    parsing = f"{float(seconds):.1f} | {megabytes}"
+    print(f"| {name} | {count:,} | {len(body) / 10**6:.1f} | {parsing} | {used:.1f} | {run:.1f} |")
     return run
 
 
@@ -128,7 +128,8 @@ def main() -> None:
         f"PDF of {args.pages} pages, ruled": (partial(as_pdf, "grid"), in_pdf),
         f"PDF of {args.pages} pages, unruled": (partial(as_pdf, "none"), in_pdf),
     }
-    print("| File | Rows | MB | Parsing, CPU s | Peak memory, MB | Whole run, s |\n" + "|---" * 6 + "|")
+    print("| File | Rows | MB | Parsing, CPU s | Peak memory, MB | Whole run, CPU s | Whole run, s |")
+    print("|---" * 7 + "|")
     seconds = {}
     for name, (make, count) in files.items():
         if not args.only or name.endswith(tuple(args.only)):

@@ -52,12 +52,12 @@ def xlsx(hidden=(), options=None, **sheets):
 
 
 def xls(hidden=(), **sheets):
-    book = xlwt.Workbook()
+    book, styles = xlwt.Workbook(), {}
     for name, rows in sheets.items():
         sheet = book.add_sheet(name, cell_overwrite_ok=True)
         sheet.visibility = int(name in hidden)
         for down, across, cell, code in _cells(rows):
-            style = xlwt.easyxf(num_format_str=code)
+            style = styles.get(code) or styles.setdefault(code, xlwt.easyxf(num_format_str=code))
             if _is_error(cell.value):
                 sheet.row(down).set_cell_error(across, cell.value.replace("#N/A", "#N/A!"))
             elif cell.down or cell.across:
