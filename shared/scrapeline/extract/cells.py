@@ -85,7 +85,7 @@ def link_in_cell(cell: etree._Element) -> str | None:
     return next(map(str, cell.xpath(".//@href | .//@src")), None)
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     cells: Sequence[Stored]
     columns: Mapping[str | int, int]
     """The index in `cells` of each heading and number that was asked for, and that this table has."""

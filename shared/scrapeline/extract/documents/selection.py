@@ -9,7 +9,7 @@ from jmespath.exceptions import JMESPathError
 from lxml import etree
 
 from scrapeline.extract.captures import Capture
-from scrapeline.extract.cells import Row, TypedCell
+from scrapeline.extract.cells import TableRow, TypedCell
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.json_ld import StructuredData
 from scrapeline.extract.documents.markup import Element
@@ -42,7 +42,7 @@ class PagePart(NamedTuple):
     """The JSON-LD or microdata that `data` is a part of."""
     matched: tuple[str, tuple[Element, ...]] | None = None
     """A CSS selector and its matches in this part, for a caller that has them already."""
-    row: Row | None = None
+    row: TableRow | None = None
 
 
 def describe(selector: Selector) -> str:

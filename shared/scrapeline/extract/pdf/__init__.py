@@ -2,6 +2,6 @@
 
 from scrapeline.extract.pdf.lines import Line, Phrase, Word, joined, lines_of
 from scrapeline.extract.pdf.pages import PdfPage, read_pages
-from scrapeline.extract.pdf.rules import Rule
+from scrapeline.extract.pdf.rules import RulingLine
 
-__all__ = ["Line", "PdfPage", "Phrase", "Rule", "Word", "joined", "lines_of", "read_pages"]
+__all__ = ["Line", "PdfPage", "Phrase", "RulingLine", "Word", "joined", "lines_of", "read_pages"]

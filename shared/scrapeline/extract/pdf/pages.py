@@ -12,7 +12,7 @@ from typing import Any
 
 from scrapeline.extract.libraries import needing_extra
 from scrapeline.extract.pdf.lines import Word
-from scrapeline.extract.pdf.rules import Rule, rules_of, upright
+from scrapeline.extract.pdf.rules import RulingLine, rules_of, upright
 from scrapeline.extract.results import UnreadableFile
 
 MOST_PAGES = 2000
@@ -29,8 +29,8 @@ _ONE_AT_A_TIME = threading.RLock()
 class PdfPage:
     number: int
     words: list[Word]
-    across: list[Rule]
-    down: list[Rule]
+    across: list[RulingLine]
+    down: list[RulingLine]
     is_a_picture: bool
     """It has an image, and no text."""
 

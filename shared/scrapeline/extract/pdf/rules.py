@@ -14,7 +14,7 @@ _DEEPEST_FORM = 8
 Box = tuple[float, float, float, float]
 
 
-class Rule(NamedTuple):
+class RulingLine(NamedTuple):
     at: float
     """The y of one that runs across, or the x of one that runs down."""
     start: float
@@ -30,7 +30,7 @@ def upright(left: float, right: float, bottom: float, top: float, turns: int) ->
     return (-right, -left, bottom, top) if turns == 2 else (bottom, top, left, right)
 
 
-def rules_of(page: Any, turns: int) -> tuple[list[Rule], list[Rule]]:
+def rules_of(page: Any, turns: int) -> tuple[list[RulingLine], list[RulingLine]]:
     """Those that run across, and those that run down."""
     from pypdfium2 import raw  # type: ignore[import-untyped]
 
@@ -39,22 +39,22 @@ def rules_of(page: Any, turns: int) -> tuple[list[Rule], list[Rule]]:
     for box in _thin_boxes(objects, ()):
         left, right, top, bottom = upright(*box, turns)
         if right - left > bottom - top:
-            across.append(Rule((top + bottom) / 2, left, right))
+            across.append(RulingLine((top + bottom) / 2, left, right))
         else:
-            down.append(Rule((left + right) / 2, top, bottom))
+            down.append(RulingLine((left + right) / 2, top, bottom))
     return _joined(across), _joined(down)
 
 
-def _joined(rules: list[Rule]) -> list[Rule]:
+def _joined(rules: list[RulingLine]) -> list[RulingLine]:
     """One rule for each that a reader sees. Many writers draw every cell's sides by themselves."""
     snapped, at = [], float("-inf")
     for rule in sorted(set(rules)):
         at = at if rule.at - at <= _SAME_PLACE else rule.at
-        snapped.append(Rule(at, rule.start, rule.end))
-    whole: list[Rule] = []
+        snapped.append(RulingLine(at, rule.start, rule.end))
+    whole: list[RulingLine] = []
     for rule in sorted(snapped):
         if whole and whole[-1].at == rule.at and rule.start <= whole[-1].end + _WIDEST_BREAK:
-            whole[-1] = Rule(rule.at, whole[-1].start, max(whole[-1].end, rule.end))
+            whole[-1] = RulingLine(rule.at, whole[-1].start, max(whole[-1].end, rule.end))
         else:
             whole.append(rule)
     return [rule for rule in whole if rule.end - rule.start >= _SHORTEST]

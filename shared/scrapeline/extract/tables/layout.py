@@ -15,7 +15,7 @@ _DIGIT = re.compile(r"\d")
 
 
 @dataclass
-class Layout:
+class TableLayout:
     start: int
     """The index of the first row under the heading."""
     width: int
@@ -41,7 +41,7 @@ class Layout:
         return columns
 
 
-def layout_of(grid: Grid, heading: Heading | None, wanted: Wanted) -> Layout:
+def layout_of(grid: Grid, heading: Heading | None, wanted: Wanted) -> TableLayout:
     layout = _named(grid, heading) if heading else _numbered(grid, wanted)
     width = max(layout.width, *map(len, grid.rows[:MOST_ROWS_ABOVE]))
     for choice in wanted.choices:
@@ -58,14 +58,14 @@ def layout_of(grid: Grid, heading: Heading | None, wanted: Wanted) -> Layout:
     return layout
 
 
-def _with_the_rest(layout: Layout) -> dict[Column, int]:
+def _with_the_rest(layout: TableLayout) -> dict[Column, int]:
     names = [layout.heading.full_name(index) if layout.heading else "" for index in range(layout.width)]
     times, taken = Counter([*names, *layout.columns]), set(layout.columns.values())
     rest = ((name if name and times[name] == 1 else index + 1, index) for index, name in enumerate(names))
     return {**layout.columns, **{column: index for column, index in rest if index not in taken}}
 
 
-def _named(grid: Grid, heading: Heading) -> Layout:
+def _named(grid: Grid, heading: Heading) -> TableLayout:
     start = heading.end
     merged = {id(cell) for cell in heading.rows[-1] if isinstance(cell, Merged)}
     # A heading that is merged downwards makes the rows beside it part of the heading.
@@ -76,7 +76,7 @@ def _named(grid: Grid, heading: Heading) -> Layout:
         if not any(_is_one_cell(row, places) for row in heading.rows) or _is_split_below(heading, name):
             top = max(0, heading.end - max(2, len(heading.rows)))
             raise _ambiguous(name, places, heading._replace(rows=grid.rows[top : heading.end]))
-    return Layout(
+    return TableLayout(
         start,
         max(map(len, heading.rows)),
         {name: places[0] for name, places in heading.places.items()},
@@ -103,7 +103,7 @@ def _ambiguous(name: str, places: Sequence[int], heading: Heading) -> Mismatch:
     )
 
 
-def _numbered(grid: Grid, wanted: Wanted) -> Layout:
+def _numbered(grid: Grid, wanted: Wanted) -> TableLayout:
     """With no heading to look for, one is known only by its words in all columns of numbers and dates."""
     rows = grid.rows[:MOST_ROWS_ABOVE]
     ((width, _),) = Counter(len(row) for row in rows if not all(map(is_blank, row))).most_common(1) or [
@@ -115,7 +115,7 @@ def _numbered(grid: Grid, wanted: Wanted) -> Layout:
         if width > 1 and len([*filled(row)]) < 2 and not any(_DIGIT.fullmatch(text[-1:]) for text in texts):
             continue  # A title.
         if all(texts) and not any(map(_DIGIT.search, texts)):
-            return Layout(index + 1, max(width, len(row)), {})
+            return TableLayout(index + 1, max(width, len(row)), {})
         if any(texts):
             break
-    return Layout(0, width, {})
+    return TableLayout(0, width, {})

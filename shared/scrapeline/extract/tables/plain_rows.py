@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from scrapeline.extract.cells import Row, TypedCell
+from scrapeline.extract.cells import TableRow, TypedCell
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.documents.text import readable_text
 from scrapeline.extract.json_text import dumps
@@ -11,7 +11,7 @@ from scrapeline.extract.tables.grid import text_of
 from scrapeline.extract.tables.headings import Column
 
 
-def plain_row(row: Row, on_invalid: Literal["raise", "null"]) -> dict[Column, Any]:
+def plain_row(row: TableRow, on_invalid: Literal["raise", "null"]) -> dict[Column, Any]:
     values: dict[Column, Any] = {}
     for column in row.columns:
         cell = row.cell(column)

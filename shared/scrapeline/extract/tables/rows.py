@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from scrapeline.extract.cells import Merged, Row, Stored, TypedCell
+from scrapeline.extract.cells import Merged, Stored, TableRow, TypedCell
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.json_text import dumps
 from scrapeline.extract.results import Mismatch
@@ -17,7 +17,7 @@ from scrapeline.extract.tables.headings import (
     heading_at,
     key_of,
 )
-from scrapeline.extract.tables.layout import Layout, layout_of
+from scrapeline.extract.tables.layout import TableLayout, layout_of
 from scrapeline.extract.tables.missing import Closest
 from scrapeline.targets.fields import Parts
 from scrapeline.targets.selectors import compile_regex
@@ -28,7 +28,7 @@ NOTE = re.compile(r"[*†‡#©¹²³⁴-⁹]|[(\[]?\w[)\]] |[^\W\d]+(?: [^\W\d]
 
 @dataclass
 class FoundRows:
-    rows: list[tuple[Row, Element | None]] = field(default_factory=list)
+    rows: list[tuple[TableRow, Element | None]] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
     """What was left out although it is no heading, for `try` to tell."""
 
@@ -72,7 +72,7 @@ class _Table:
     ) -> None:
         self.name, self._wanted, self._found = grid.name, wanted, found
         self._skip, self._until = (text and compile_regex(text) for text in (parts.skip, parts.until))
-        self._layout: Layout = layout_of(grid, heading, wanted)
+        self._layout: TableLayout = layout_of(grid, heading, wanted)
         self._titles = {_keys(cells) for cells in grid.rows[: self._layout.start]}
         self._has_ended = self._has_lone_cells = False
         self._last: Sequence[Stored] = ()
@@ -162,12 +162,12 @@ class _Table:
         lone.clear()
 
     def _pass_over(self, grid: Grid, index: int, kind: str) -> None:
-        place, text = Row((), {}, grid.name, index + 1).place, text_of(next(filled(grid.rows[index])))
+        place, text = TableRow((), {}, grid.name, index + 1).place, text_of(next(filled(grid.rows[index])))
         self._found.passed_over.append(f"{place}, {dumps(text[:60])}, is passed over as {kind}.")
 
     def _add(self, grid: Grid, index: int) -> None:
         cells, layout = grid.rows[index], self._layout
-        row = Row(cells, layout.columns_of(cells), grid.name, index + 1)
+        row = TableRow(cells, layout.columns_of(cells), grid.name, index + 1)
         if grid.may_shift and _has_content(cells[layout.width :]):
             fault = (
                 f"may be another column's: {row.place} has {len(cells)} cells, and the heading {layout.width}. "

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from scrapeline.extract.cells import Merged, Stored
-from scrapeline.extract.pdf import Line, Phrase, Rule, Word
+from scrapeline.extract.pdf import Line, Phrase, RulingLine, Word
 from scrapeline.extract.tables.grid import text_of
 from scrapeline.extract.tables.pdf.wrapping import TextLine, is_figure
 
@@ -41,7 +41,9 @@ def heading_strips(lines: Sequence[Line]) -> list[Strip]:
     )
 
 
-def heading_rows(lines: Sequence[Line], strips: Sequence[Strip], rules: Sequence[Rule]) -> list[list[Stored]]:
+def heading_rows(
+    lines: Sequence[Line], strips: Sequence[Strip], rules: Sequence[RulingLine]
+) -> list[list[Stored]]:
     rows: list[list[Stored]] = [[""] * len(strips) for _ in lines]
     for row, line in zip(rows, lines, strict=True):
         for phrase in line.phrases:
@@ -54,7 +56,7 @@ def heading_rows(lines: Sequence[Line], strips: Sequence[Strip], rules: Sequence
     return rows
 
 
-def _underlined(phrase: Phrase, line: Line, rules: Sequence[Rule]) -> Strip | Phrase:
+def _underlined(phrase: Phrase, line: Line, rules: Sequence[RulingLine]) -> Strip | Phrase:
     """A heading over several columns often has a rule of its own, which shows how far it reaches."""
     for rule in rules:
         if 0 < rule.at - line.middle < 1.2 * line.height:

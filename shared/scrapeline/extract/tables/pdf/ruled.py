@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from operator import itemgetter
 
 from scrapeline.extract.cells import Merged, Stored
-from scrapeline.extract.pdf import Line, PdfPage, Phrase, Rule, Word
+from scrapeline.extract.pdf import Line, PdfPage, Phrase, RulingLine, Word
 from scrapeline.extract.tables.pdf.wrapping import TextLine, is_figure, row_of, rows_of, unwrapped
 
 Place = tuple[int, int]
@@ -27,9 +27,11 @@ def ruled_tables(page: PdfPage, lines: Sequence[Line]) -> Iterator[list[list[Sto
                 yield rows
 
 
-def _lattices(across: list[Rule], down: list[Rule]) -> list[tuple[list[Rule], list[Rule]]]:
+def _lattices(
+    across: list[RulingLine], down: list[RulingLine]
+) -> list[tuple[list[RulingLine], list[RulingLine]]]:
     """The sets of rules that touch each other, from the top."""
-    groups: list[tuple[set[Rule], list[Rule]]] = []
+    groups: list[tuple[set[RulingLine], list[RulingLine]]] = []
     for rule in down:
         met = {
             other
@@ -44,12 +46,12 @@ def _lattices(across: list[Rule], down: list[Rule]) -> list[tuple[list[Rule], li
     return sorted((sorted(met), sorted(rules)) for met, rules in groups)
 
 
-def _borders(rules: list[Rule], others: list[Rule]) -> tuple[list[float], list[list[Rule]]]:
+def _borders(rules: list[RulingLine], others: list[RulingLine]) -> tuple[list[float], list[list[RulingLine]]]:
     """Where the borders are, and the rules on each. A table may have no frame, so the others' ends count too."""
     first, last = min(rule.start for rule in others), max(rule.end for rule in others)
     places: list[float] = []
-    drawn: list[list[Rule]] = []
-    for rule in sorted([Rule(first, 0, 0), *rules, Rule(last, 0, 0)]):
+    drawn: list[list[RulingLine]] = []
+    for rule in sorted([RulingLine(first, 0, 0), *rules, RulingLine(last, 0, 0)]):
         if not places or rule.at - places[-1] > _NARROWEST:
             places.append(rule.at)
             drawn.append([])
@@ -57,13 +59,13 @@ def _borders(rules: list[Rule], others: list[Rule]) -> tuple[list[float], list[l
     return places, drawn
 
 
-def _covers(rules: list[Rule], start: float, end: float) -> bool:
+def _covers(rules: list[RulingLine], start: float, end: float) -> bool:
     middle = (start + end) / 2
     return any(rule.start < middle < rule.end for rule in rules)
 
 
 class _Lattice:
-    def __init__(self, across: list[Rule], down: list[Rule]) -> None:
+    def __init__(self, across: list[RulingLine], down: list[RulingLine]) -> None:
         self.xs, self._on_xs = _borders(down, across)
         self.ys, self._on_ys = _borders(across, down)
         self._margins: set[float] = set()

@@ -9,7 +9,7 @@ from scrapeline.extract.cells import Stored
 from scrapeline.extract.libraries import needing_extra
 from scrapeline.extract.tables.grid import check_size, merge
 from scrapeline.extract.tables.workbooks.sheets import Sheet
-from scrapeline.extract.tables.workbooks.xlsx_details import Package
+from scrapeline.extract.tables.workbooks.xlsx_details import XlsxParts
 
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
@@ -19,16 +19,16 @@ def xlsx_sheets(body: bytes, archive: ZipFile) -> list[Sheet]:
     with needing_extra("a workbook"):
         from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    book, package = CalamineWorkbook.from_filelike(io.BytesIO(body)), Package(archive)
+    book, parts = CalamineWorkbook.from_filelike(io.BytesIO(body)), XlsxParts(archive)
     return [
-        Sheet(each.name, each.visible == SheetVisibleEnum.Visible, partial(_rows, book, package, each.name))
+        Sheet(each.name, each.visible == SheetVisibleEnum.Visible, partial(_rows, book, parts, each.name))
         for each in book.sheets_metadata
         if each.typ == SheetTypeEnum.WorkSheet
     ]
 
 
-def _rows(book: "CalamineWorkbook", package: Package, title: str, name: str) -> list[list[Stored]]:
-    details = package.details(title)
+def _rows(book: "CalamineWorkbook", parts: XlsxParts, title: str, name: str) -> list[list[Stored]]:
+    details = parts.details(title)
     check_size(details.extent, name)  # calamine sets memory aside for every cell, filled or not.
     sheet = book.get_sheet_by_name(title)
     rows: list[list[Stored]] = sheet.to_python(skip_empty_area=False)  # type: ignore[assignment]

@@ -53,7 +53,7 @@ def _at(rows: list[list[Stored]], down: int, across: int) -> Stored:
     return rows[down][across] if down < len(rows) and across < len(rows[down]) else ""
 
 
-class Package:
+class XlsxParts:
     """The XML files of an .xlsx. An .xlsb has none, and so no details."""
 
     def __init__(self, archive: ZipFile) -> None:
