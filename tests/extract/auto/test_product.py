@@ -403,9 +403,24 @@ def test_reviews_that_can_be_sorted_do_not_make_a_listing(product):
 def test_what_platforms_leave_in_their_markup_is_not_in_the_values(product):
     data = ld(name="Iron pot — Wares", description="Cast%20in%20one%20piece")
     head = f'{data}<meta property="og:site_name" content="Wares">'
-    found = product(shop(f'<span class="badge price__badge-sold-out">Sold out</span>{BUY}', head))
+    spare = '<span class="badge price__badge-sold-out">Sold out</span><p class="error">Out of stock</p>'
+    found = product(shop(spare + BUY, head))
     assert [found[name] for name in ("name", "description", "availability")] == [
         "Iron pot",
         "Cast in one piece",
         "InStock",
     ]
+
+
+@pytest.mark.parametrize("text", ["R15", "6 Ft", "RM 11", "Get a $10 gift card", "Rated best under £50"])
+def test_a_size_a_model_or_a_slogan_does_not_outweigh_the_declared_price(product, text):
+    found = product(shop(f"<b>{text}</b>{BUY}", ld(offers={"price": 42, "priceCurrency": "GBP"})))
+    assert (found["price"], found["currency"]) == (42, "GBP")
+
+
+def test_an_encoded_price_and_a_price_by_the_piece_are_not_the_price(product):
+    script = '<script>state = {"name": "Iron pot", "price": "MzI5Ljk5"}</script>'
+    body = f'<p class="price"><span>MzI5Ljk5</span><span>$</span></p>{script}{BUY}'
+    assert product(shop(body, ld()))["price"] is None
+    body = f'<p class="price"><b>€ 19,99</b><span>€ <i>2,00</i> / 1 Paar</span></p>{BUY}'
+    assert product(shop(body))["price"] == Decimal("19.99")

@@ -30,7 +30,7 @@ _ONE_CODE = re.compile(r"[^\W_][\w./+-]{2,48}")
 _ID = r"(?:sku|asin|(?:product|prod|item|article|goods|listing)s?[_-]?(?:id|code|number|no)|pid|content_ids)"
 _ID_NAME = re.compile(rf"(?:data-)?(?:product-)?{_ID}", re.IGNORECASE)
 _ID_BEFORE = re.compile(rf"""{_ID}\\?["']?\s*[:=]\s*\[?\\?["']?\Z""", re.IGNORECASE)
-_IN_A_URL = re.compile(r"[A-Za-z]{0,4}\d[A-Za-z\d]{3,}")
+_IN_A_URL = re.compile(r"[A-Za-z]{0,6}\d[A-Za-z\d]{3,}")
 _ID_ATTRIBUTES = etree.XPath("//@*[. = $code]")
 _SKU_ATTRIBUTES = etree.XPath("//@data-sku | //@data-product-sku | //input[@name = 'sku']/@value")
 _LABEL, _VAGUE_LABEL, _CONFIRMS = 5.0, 1.4, 1.0
@@ -164,7 +164,8 @@ def _ids_in_the_url(page: ProductPage) -> Iterator[Clue]:
     url = page.document.url.partition("://")[2].partition("/")[2].partition("#")[0]
     for code in list(dict.fromkeys(_IN_A_URL.findall(url)))[:_MOST_CODES]:
         for found in _ID_ATTRIBUTES(page.document.root, code=code):
-            name = found.getparent().get("name", "") if found.attrname == "value" else found.attrname
+            field = found.getparent()
+            name = field.get("name") or field.get("id", "") if found.attrname == "value" else found.attrname
             if _ID_NAME.fullmatch(name):
                 yield Clue(code, _CONFIRMS, _place_of(found))
                 break

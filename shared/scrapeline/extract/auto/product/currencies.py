@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from babel.core import get_global
@@ -31,6 +32,31 @@ _WHOLE_IN_PRACTICE = frozenset({"IDR", "COP", "HUF"})
 _WORDS = frozenset(
     {"ALL", "TOP", "CUP", "PEN", "GEL", "AMD", "SOS", "BOB", "MOP", "TRY", "MAD", "STD", "ROL", "SIT"}
 )
+# Signs that also stand in the names of models and in sizes, as in "R15" and "6 Ft".
+_ALSO_NO_MONEY = frozenset({"R", "RM", "KD", "Ft", "Fr", "S/", "р"})
+
+
+class MoneyContext(NamedTuple):
+    """What is known of a page's money before its text is read."""
+
+    stated: frozenset[str]
+    """The currencies that its data names."""
+    url: str
+    locale: str | None
+
+    def decimal_mark(self, sign: str) -> str | None:
+        """Which mark is the decimal one in 1.299 or 1,299 beside this sign. None if both group thousands."""
+        if self.locale:
+            return conventions(self.locale).decimal_mark
+        codes = self.stated.intersection(codes_of(sign)) or codes_of(sign) or self.stated
+        has_point = (code in _POINT_IS_DECIMAL or get_currency_precision(code) == 3 for code in codes)
+        return "." if codes and all(has_point) else None
+
+    def is_surely_money(self, sign: str) -> bool:
+        if sign not in _ALSO_NO_MONEY:
+            return bool(sign)
+        expected = {*self.stated, *codes_of_domain(self.url), *codes_of_locale(self.locale)}
+        return not expected.isdisjoint(codes_of(sign))
 
 
 def is_code(text: str) -> bool:
@@ -47,11 +73,6 @@ def sign_before(text: str, end: int) -> re.Match[str] | None:
 
 def sign_after(text: str, start: int) -> re.Match[str] | None:
     return _known(_SIGN_AFTER.match(text, start), text[max(start - 12, 0) : start])
-
-
-def has_decimal_point(code: str) -> bool:
-    """Whether 1.299 of this currency is surely below two."""
-    return code in _POINT_IS_DECIMAL or get_currency_precision(code) == 3
 
 
 def is_counted_whole(code: str) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from scrapeline.extract.auto.clues import Clue, CluePlace, tag_of
 from scrapeline.extract.auto.declared import Declarations
-from scrapeline.extract.auto.product.currencies import codes_of, has_decimal_point, is_code
+from scrapeline.extract.auto.product.currencies import MoneyContext, is_code
 from scrapeline.extract.auto.product.items import OwnProduct, own_products, product_items
 from scrapeline.extract.auto.product.layout import PageLayout, likeness
 from scrapeline.extract.auto.product.shown_prices import shown_prices
@@ -14,7 +14,6 @@ from scrapeline.extract.auto.product.state import ScriptState
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.documents.text import collapse, readable_text
-from scrapeline.targets.locales import conventions
 
 # What each source is worth. The page's text is worth up to 3.5, by where a value stands and what it is called.
 DECLARED, META, SCRIPT = 3.0, 2.0, 1.5
@@ -33,21 +32,13 @@ class ProductPage:
         names = [*(readable_text(each, visible=True) for each in self.layout.headings[:1]), *titles]
         found = list(own_products(self.items, self.layout, names, document.url))
         stated = [*(clue for own in found for clue in own.currencies()), *self.currency_tags()]
-        self.currencies = {code for clue in stated if is_code(code := str(clue.value).upper())}
-        """Those that its data names."""
-        self.prices = shown_prices(self.layout, self._decimal_mark)
+        codes = frozenset(code for clue in stated if is_code(code := str(clue.value).upper()))
+        self.money = MoneyContext(codes, document.url, document.locale)
+        self.prices = shown_prices(self.layout, self.money)
         self.products = [own for own in found if not self._is_of_another(own, names)]
         self.state = ScriptState(
             document, [*names, *filter(None, (own.item.text("name") for own in self.products))]
         )
-
-    def _decimal_mark(self, sign: str) -> str | None:
-        """Which mark is the decimal one in 1.299 or 1,299 beside this sign. None if both group thousands."""
-        if self.document.locale:
-            return conventions(self.document.locale).decimal_mark
-        codes = set(codes_of(sign))
-        codes = codes & self.currencies or codes or self.currencies
-        return "." if codes and all(map(has_decimal_point, codes)) else None
 
     def currency_tags(self) -> Iterator[Clue]:
         return self.declared.meta("product:price:currency", "og:price:currency", weight=META)

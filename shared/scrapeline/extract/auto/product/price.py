@@ -28,6 +28,7 @@ _PROMINENT = 2.2
 _ONE_OF_SEVERAL = 0.7
 """Of a value that can only confirm another."""
 _PLAIN_NUMBER = re.compile(r"\d{1,12}(?:\.\d+)?")
+_ENCODED = re.compile(r"[A-Za-z]\d+[A-Za-z]|\d[A-Za-z]{2,}\d")
 _SALE_KEYS = ("saleprice", "finalprice", "currentprice", "specialprice", "sellingprice", "discountedprice")
 _CURRENCY_IN_CODE = re.compile(
     r"""urrency(?:_?[cC]ode)?\\?["']?\s*[:=]\s*(?:\{"active":)?\\?["']([A-Z]{3})\\?["']"""
@@ -100,7 +101,9 @@ def currency(page: ProductPage, price: Verdict) -> Verdict:
 
 def _may_be_thousands(amount: Decimal, page: ProductPage) -> bool:
     """As 12.990 pesos may, which have no cents."""
-    return amount < 1000 and amount.as_tuple().exponent == -3 and any(map(is_counted_whole, page.currencies))
+    return (
+        amount < 1000 and amount.as_tuple().exponent == -3 and any(map(is_counted_whole, page.money.stated))
+    )
 
 
 def _as_shown(amount: Decimal, shown_amounts: set[Decimal]) -> Decimal | None:
@@ -186,6 +189,8 @@ def _amounts(clues: Iterator[Clue]) -> list[Clue]:
         is_text = place.element is not None and not place.attribute and place.origin != "script"
         if is_text and place.element is not None:
             text = value_text(place.element, raise_digits=True)
+        if _ENCODED.search(text):
+            continue
         with suppress(InvalidValue):
             # schema.org asks for a decimal point, but a text is for people: there 1.299 is above a thousand.
             amount = Decimal(text) if _PLAIN_NUMBER.fullmatch(text) and not is_text else parse_price(text)

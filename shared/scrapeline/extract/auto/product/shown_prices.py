@@ -1,22 +1,20 @@
 """The amounts in a page's text, and what each is: the price, a former one, an end of a range or something else."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice, pairwise
 from typing import Literal
 
 from scrapeline.extract.auto.product import words
-from scrapeline.extract.auto.product.currencies import codes_of, sign_after, sign_before
+from scrapeline.extract.auto.product.currencies import MoneyContext, codes_of, sign_after, sign_before
 from scrapeline.extract.auto.product.layout import PageLayout, names_of
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.results import InvalidValue
 from scrapeline.extract.values.numbers.prices import parse_price
 
 Role = Literal["price", "former", "range", "other"]
-DecimalMark = Callable[[str], str | None]
-"""By the currency's sign."""
 
 # A line break is a tag. Styling often sets the cents apart, with or without their mark or the euro's sign.
 _AMOUNT = re.compile(
@@ -28,6 +26,8 @@ _SCALE = re.compile(r" ?(?:[kKmM]|mil+ion\w*|[Ll]a(?:kh|c)s?|[Cc]rores?|mln|мл
 _LOW_END = re.compile(rf"(?<![\w.,])(\d[\d.,]*){words.RANGE_LINK.pattern}\Z")
 _HIGH_END = re.compile(r" ?[-–~〜～] ?(\d[\d.,]*+)(?! ?%)")
 _THREE_AFTER_A_MARK = re.compile(r"\d{1,3}[.,]\d{3}")
+_WITH_CENTS = re.compile(r"[.,]\d\d\Z")
+_IN_A_WORD = re.compile(r"[A-Za-z]{2}\d")
 _IN_CENTS = re.compile(r"\d\d?(?:\.\d)?([p¢])")
 _STRUCK = frozenset({"del", "s", "strike"})
 _LONGEST_RUN, _LONGEST_LABEL = 90, 35
@@ -53,9 +53,9 @@ class ShownPrice:
     """Whether it is the price after all, if there is no other beside it."""
 
 
-def shown_prices(layout: PageLayout, decimal_mark: DecimalMark) -> list[ShownPrice]:
+def shown_prices(layout: PageLayout, money: MoneyContext) -> list[ShownPrice]:
     """The amounts that may be about the page's own product, in the page's order."""
-    prices = list(islice(_amounts(layout, decimal_mark), _MOST_PRICES))
+    prices = list(islice(_amounts(layout, money), _MOST_PRICES))
     for index, price in enumerate(prices):
         start = prices[index - 1].span[1] if index else 0
         end = prices[index + 1].span[0] if index + 1 < len(prices) else len(layout.text)
@@ -80,7 +80,7 @@ def _beside(price: ShownPrice, prices: list[ShownPrice]) -> list[ShownPrice]:
     return [each for each in prices if abs(each.position - price.position) < _BESIDE and not each.is_untaxed]
 
 
-def _amounts(layout: PageLayout, decimal_mark: DecimalMark) -> Iterator[ShownPrice]:
+def _amounts(layout: PageLayout, money: MoneyContext) -> Iterator[ShownPrice]:
     text, taken = layout.text, 0
     for _ in range(_MOST_AMOUNTS):
         if not (match := _AMOUNT.search(text, taken)):
@@ -96,11 +96,19 @@ def _amounts(layout: PageLayout, decimal_mark: DecimalMark) -> Iterator[ShownPri
         sign, taken = sign or ("€" if "€" in text[match.start() : end] else ""), span[1]
         if len(run.text) > _LONGEST_RUN or _SCALE.match(text, end) or text.startswith("%", end):
             continue
+        if _IN_A_WORD.search(text, max(span[0] - 2, 0), span[0] + 1):
+            continue
         cents = _IN_CENTS.fullmatch(run.text)
         is_alone = cents or (len(run.text) <= len(match[0]) + 2 and not any(map(str.isalpha, run.text)))
-        is_money = sign or (is_alone and _is_named(layout, run.element, words.SURE_PRICE_NAME, 2))
+        is_money = (
+            money.is_surely_money(sign)
+            or (sign and _WITH_CENTS.search(digits))
+            or (
+                (sign or is_alone) and _is_named(layout, run.element, words.SURE_PRICE_NAME, 6 if sign else 2)
+            )
+        )
         if is_money and not layout.is_elsewhere(run.element):
-            mark = decimal_mark(sign) if _THREE_AFTER_A_MARK.fullmatch(digits) else None
+            mark = money.decimal_mark(sign) if _THREE_AFTER_A_MARK.fullmatch(digits) else None
             if (amount := _value(digits, mark)) and cents:
                 amount, sign = amount.scaleb(-2), "£" if cents[1] == "p" else "$"
             if amount:
@@ -199,12 +207,18 @@ def _judge(price: ShownPrice, layout: PageLayout, before: str, after: str) -> No
         or is_named(words.OTHER_AMOUNT_NAME, 5)
     ):
         price.role = "other"
-    elif is_named(words.UNIT_NAME, 5) or words.ON_A_CONDITION.search(label):
+    elif is_named(words.UNIT_NAME, 5) or words.ON_A_CONDITION.search(label) or words.PER_COUNT.match(after):
         price.role, price.stands_if_alone = "other", True
     price.is_regular = bool(words.REGULAR.search(label))
     says_untaxed = words.WITHOUT_TAX.search(f"{label} | {after}") and not words.WITH_TAX.search(after)
     price.is_untaxed = bool(says_untaxed) or is_named(words.UNTAXED_NAME)
     is_called_price = _is_named(layout, element, words.PRICE_NAME, 6)
+    own_words = layout.runs[price.position].text.lower()
+    is_in_a_sentence = (
+        not is_called_price
+        and words.SENTENCE.fullmatch(own_words)
+        and not (words.PRICE_NAME.search(own_words) or words.WITH_TAX.search(own_words))
+    )
     price.weight = (
         2 * layout.nearness(price.position)
         + 0.8 * is_called_price
@@ -212,7 +226,7 @@ def _judge(price: ShownPrice, layout: PageLayout, before: str, after: str) -> No
         + 0.4 * (is_called_price and is_named(words.CURRENT_NAME))
         - 0.4 * is_named(words.REGULAR_NAME)
         - 0.6 * price.is_untaxed
-        - 0.6 * (len(layout.runs[price.position].text) > _LONGEST_LABEL)
+        - (0.85 if is_in_a_sentence else 0.6 * (len(own_words) > _LONGEST_LABEL))
         - 1.0 * layout.is_hidden(element)
     )
 

@@ -15,7 +15,7 @@ from scrapeline.extract.documents.references import unescape
 from scrapeline.extract.documents.scripts import objects_in_code, parse_json
 
 _NAME_KEYS = ("name", "title", "productName", "product_name", "item_name", "displayName", "content_name")
-_PRICE_KEY = re.compile(r"rice\w{0,8}\\?[\"']?\s*:")
+_PRICE_KEY = re.compile(r"rice\w{0,8}(?:\\u0022|\\?[\"'])?\s*:")
 _OTHER_PRODUCTS = re.compile(
     "related|recommend|similar|sell$|sells|impressions|cart|recent|breadcrumb", re.IGNORECASE
 )

@@ -62,12 +62,12 @@ def _notices(page: ProductPage) -> Iterator[Clue]:
             for each in wrappers
         )
         is_wish = state == "InStock" and re.search(r"\b(?:back|when|wieder|retour)\b", text.lower())
-        # Themes write every badge, and leave it to a style sheet to show one.
-        is_badge = any(re.search("badge.*sold ?out", names_of(each)) for each in wrappers)
+        # Themes write every badge and error message, and leave it to a style sheet to show one.
+        is_spare = any(re.search("badge.*sold ?out|error", names_of(each)) for each in wrappers)
         if not (
             is_of_an_option
             or is_wish
-            or is_badge
+            or is_spare
             or layout.is_hidden(element)
             or layout.is_elsewhere(element)
         ):

@@ -93,6 +93,8 @@ OTHER_AMOUNT_AFTER = re.compile(
     (?:shipping|delivery|postage|versand)\b(?!\W*(?:incl|calc|free|kostenlos))
     de (?:réduction|remise|descuento|desconto)|di sconto|x ?\d+|or more|以上""")
 )
+PER_COUNT = re.compile(r" ?/ ?\d+ ?[^\W\d]")
+SENTENCE = re.compile(r"(?:[^\W\d]+ ){2,}\S?\d[\d.,]*(?: ?[€£$])?(?: [^\W\d]+){2,}\W?")
 WITHOUT_TAX = _phrases(r"""
     ex(?:cl?)?\.? ?(?:vat|tax|gst|btw|moms)|excluding (?:vat|tax)|without (?:vat|tax)
     netto|(?:zzgl|exkl|ohne)\.? (?:\d+ ?% )?(?:mwst|ust|moms)
