@@ -95,7 +95,7 @@ class _Line:
     ended: threading.Event
     lock: threading.Lock
     is_busy: bool = False
-    crash: Exception | None = None
+    crash: BaseException | None = None
     _rests_until: float = field(default=0.0, init=False)
     _wasted: float = field(default=0.0, init=False)
 
@@ -123,7 +123,7 @@ class _Line:
                 if self._wasted >= _PATIENCE:
                     self._rests_until, self._wasted = clock.now() + _REST, 0.0
                     break
-        except Exception as error:
+        except BaseException as error:  # The thread that waits raises it.
             self.crash, self._rests_until = error, clock.now() + _REST
         finally:
             with self.lock:
