@@ -11,7 +11,7 @@ from scrapeline.datasets.manifest import Manifest, Part
 from scrapeline.datasets.rows import Row
 from scrapeline.extract import json_text
 from scrapeline.jobs.ids import record_id
-from scrapeline.loading import DatasetToLoad, Loader, LoadOrder, open_database, read_url
+from scrapeline.loading import DatasetToLoad, LoadOrder, TableLoader, open_database, read_url
 from scrapeline.pipeline.batches import chunks
 from scrapeline.storage.revisions import RECORDS, Revisions
 from tests.support import databases
@@ -100,7 +100,9 @@ class Shelf:
         if options.keys() & {"from_scratch", "take_over"}:
             options["request"] = uuid.uuid4().hex
         with open_database(read_url(self._warehouse.secret, None)) as database:
-            loader = Loader(database, replace(self.order, **options), self.revisions, lambda: self.source)
+            loader = TableLoader(
+                database, replace(self.order, **options), self.revisions, lambda: self.source
+            )
             while loader.loaded is None:
                 yield loader
                 loader.step(60)

@@ -222,9 +222,9 @@ def test_a_wrong_entry_is_explained(workspace, text, said):
 @pytest.fixture
 def published(rig, warehouse, set_secret, monkeypatch):
     """A dataset whose target has just been given a load, of which each step takes half a minute."""
-    from scrapeline.loading import Loader
+    from scrapeline.loading import TableLoader
 
-    def slow_step(loader, seconds, step=Loader.step):
+    def slow_step(loader, seconds, step=TableLoader.step):
         step(loader, seconds)
         rig.clock.ahead += 30
 
@@ -236,7 +236,7 @@ def published(rig, warehouse, set_secret, monkeypatch):
     publish_and_deliver(rig.worker(), "plants", Deadline())
     assert not has_work(rig.worker(), rig.state())
     rig.target(pages=ROWS + LOAD)
-    monkeypatch.setattr(Loader, "step", slow_step)
+    monkeypatch.setattr(TableLoader, "step", slow_step)
     return rig
 
 

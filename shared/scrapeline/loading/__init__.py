@@ -7,7 +7,7 @@ differs is gathered in a stage table, a step at a time, and one transaction then
 from scrapeline.loading.database import DatabaseConnection, open_database
 from scrapeline.loading.errors import BadUrl, LoadError
 from scrapeline.loading.inspection import TableReport, inspect_table
-from scrapeline.loading.loader import DatasetToLoad, Loader
+from scrapeline.loading.loader import DatasetToLoad, TableLoader
 from scrapeline.loading.ownership import LoadOrder
 from scrapeline.loading.urls import read_url
 
@@ -17,7 +17,7 @@ __all__ = [
     "DatasetToLoad",
     "LoadError",
     "LoadOrder",
-    "Loader",
+    "TableLoader",
     "TableReport",
     "inspect_table",
     "open_database",

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from scrapeline.datasets.columns import Columns, Misfit
 from scrapeline.datasets.manifest import Manifest, Part
+from scrapeline.errors import ScrapelineError
 from scrapeline.loading.cells import Cells
 from scrapeline.loading.columns import ColumnPlan, kinds_of, narrow
 from scrapeline.loading.database import ANSWER_SECONDS, DatabaseConnection
@@ -32,11 +33,11 @@ class DatasetToLoad(NamedTuple):
     columns: Columns
 
 
-class _TableChanged(Exception):
+class _TableChanged(ScrapelineError):
     """Someone has added or deleted rows since they were compared."""
 
 
-class Loader:
+class TableLoader:
     def __init__(
         self,
         database: DatabaseConnection,

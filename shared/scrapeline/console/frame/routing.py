@@ -11,6 +11,7 @@ from starlette.routing import Route
 from scrapeline.api import api_error
 from scrapeline.console.frame.addresses import with_query
 from scrapeline.console.frame.forms import act_once, read_form
+from scrapeline.console.frame.sessions import Question
 from scrapeline.console.frame.visit import ConsoleState, Visit
 from scrapeline.errors import ScrapelineError
 
@@ -77,6 +78,8 @@ def _to_sign_in(visit: Visit) -> Response | None:
 def _handle(handler: ScreenHandler, visit: Visit) -> Response:
     try:
         return handler(visit, **visit.request.path_params)
+    except Question:
+        raise
     except ScrapelineError as error:
         return failure_page(visit, error)
     finally:

@@ -10,6 +10,8 @@ import anyio
 from starlette.requests import Request
 from starlette.responses import Response
 
+from scrapeline.errors import ScrapelineError
+
 _MOST_SESSIONS = 1000
 
 
@@ -21,7 +23,7 @@ class Flash(NamedTuple):
 
 
 @dataclass
-class Question(Exception):
+class Question(ScrapelineError):
     """Ends a form's handler with a page that asks something, and then sends the same form again."""
 
     title: str = ""

@@ -18,7 +18,7 @@ from scrapeline.targets.units import HOUR
 if TYPE_CHECKING:
     from sqlalchemy import URL
 
-    from scrapeline.loading import DatasetToLoad, Loader, LoadOrder
+    from scrapeline.loading import DatasetToLoad, LoadOrder, TableLoader
 
 LOAD_REQUESTED = "load.requested"
 
@@ -102,7 +102,7 @@ class TableReceiver(Destination):
         if not self._stands_for_all(pipeline, delivery):
             return
         url = database_url(pipeline, self.load)
-        from scrapeline.loading import Loader, LoadError, open_database
+        from scrapeline.loading import LoadError, TableLoader, open_database
 
         target, notes = self.target, load_notes(pipeline, self.target.name)
         order = order_for(pipeline, target, self.load)
@@ -113,7 +113,7 @@ class TableReceiver(Destination):
         revisions = Revisions(pipeline.backend.blobs, target.name)
         try:
             with open_database(url, deadline.stop) as database:
-                loader = Loader(database, order, revisions, lambda: self._source(pipeline, revisions))
+                loader = TableLoader(database, order, revisions, lambda: self._source(pipeline, revisions))
                 _finish(loader, pipeline, target.name, deadline)
         except LoadError:
             if deadline.stop.is_set():
@@ -151,7 +151,7 @@ class TableReceiver(Destination):
         return True
 
 
-def _finish(loader: "Loader", pipeline: Pipeline, target: str, deadline: Deadline) -> None:
+def _finish(loader: "TableLoader", pipeline: Pipeline, target: str, deadline: Deadline) -> None:
     began, has_turn = pipeline.clock.now(), False
     try:
         while loader.loaded is None:
