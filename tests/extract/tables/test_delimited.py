@@ -157,3 +157,15 @@ def test_links_are_followed_from_a_column_and_carry_others(extract):
 def test_keys_that_do_not_agree_are_refused(extract, page, why):
     with pytest.raises(ValueError, match=why):
         extract("", page)
+
+
+@pytest.mark.parametrize("between", ["\n", "\nSectors\n", "Table 2: Sectors\n"])
+def test_another_table_under_the_first_gives_no_rows(rows, between):
+    text = f"Company,Jobs lost,Date\nAcme,1,2030-01-01\n{between}Sector,Sites,Since\nMining,2,2029-01-01\n"
+    assert rows(text.encode()) == [("Acme", 1, "2030-01-01")]
+
+
+@pytest.mark.parametrize("odd", ["Elm,unknown,pending", "Elm,several,2030-01-02", "Elm,secret,secret"])
+def test_words_in_place_of_figures_after_an_empty_row_do_not_end_the_table(rows, odd):
+    found = rows(f"Company,Jobs lost,Date\nAcme,1,2030-01-01\n\n{odd}\nOak,2,2030-01-03\n".encode())
+    assert "is not a number" in found[1] and found[2] == ("Oak", 2, "2030-01-03")

@@ -162,3 +162,10 @@ def test_without_the_extra_a_workbook_names_the_install(rows, monkeypatch):
     monkeypatch.setitem(sys.modules, "python_calamine", None)
     with pytest.raises(Mismatch, match=r"pip install 'scrapeline\[documents]"):
         rows(xlsx(A=[HEAD, ACME]))
+
+
+def test_an_xlsb_is_refused_since_its_errors_would_be_blanks(rows):
+    with zipfile.ZipFile(body := io.BytesIO(), "w") as archive:
+        archive.writestr("xl/workbook.bin", b"")
+    with pytest.raises(Mismatch, match=r"it is an \.xlsb"):
+        rows(body.getvalue())

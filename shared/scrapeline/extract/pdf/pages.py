@@ -13,6 +13,7 @@ from typing import Any
 from scrapeline.extract.libraries import needing_extra
 from scrapeline.extract.pdf.lines import Word
 from scrapeline.extract.pdf.rules import RulingLine, rules_of, upright
+from scrapeline.extract.pdf.streams import check_streams
 from scrapeline.extract.results import UnreadableFile
 
 MOST_PAGES = 2000
@@ -33,6 +34,8 @@ class PdfPage:
     down: list[RulingLine]
     is_a_picture: bool
     """It has an image, and no text."""
+    top: float
+    bottom: float
 
 
 def read_pages(body: bytes, *, with_rules: bool = False) -> Iterator[PdfPage]:
@@ -44,6 +47,7 @@ def read_pages(body: bytes, *, with_rules: bool = False) -> Iterator[PdfPage]:
     end = body.rfind(b"%%EOF")
     if end < 0 or re.search(rb"\d obj\b", body[end:]):
         raise UnreadableFile("it is a PDF that is cut off.")
+    check_streams(body)
     has_text = False
     try:
         with _ONE_AT_A_TIME:
@@ -85,7 +89,9 @@ def _page(source: Any, number: int, *, with_rules: bool) -> PdfPage:
         words = _words(text.raw, text.count_chars(), turns or 0)
     across, down = rules_of(source, turns or 0) if with_rules and words else ([], [])
     is_a_picture = not words and any(source.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
-    return PdfPage(number, words, across, down, is_a_picture)
+    left, low, right, high = source.get_bbox()
+    _, _, top, bottom = upright(left, right, low, high, turns or 0)
+    return PdfPage(number, words, across, down, is_a_picture, top, bottom)
 
 
 def _turns(text: Any, index: int) -> int | None:

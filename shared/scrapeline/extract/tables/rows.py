@@ -22,8 +22,12 @@ from scrapeline.extract.tables.missing import Closest
 from scrapeline.targets.fields import Parts
 from scrapeline.targets.selectors import compile_regex
 
-NOTE = re.compile(r"[*†‡#©¹²³⁴-⁹]|[(\[]?\w[)\]] |[^\W\d]+(?: [^\W\d]+)? ?[:：](?: |$)")
-"""How a footnote or a line such as "Source: ..." begins."""
+NOTE = re.compile(r"[*†‡#©¹²³⁴-⁹]|[(\[]?\w[)\]] |[^\W\d]+(?: [^\W\d]+| \d[\d.]*)? ?[:：](?: |$)")
+"""How a footnote or a line such as "Source: ..." or "Table 2: ..." begins."""
+_WORD = re.compile(r"[^\W\d]{3}")
+_DIGIT = re.compile(r"\d")
+_NO_FIGURE = re.compile(r"(?:unknown|none|not|nil|pending|various|tb[acd]|to be|withheld)\b", re.IGNORECASE)
+_FIGURE = re.compile(r"[\W\d]*\d\W*")
 
 
 @dataclass
@@ -81,9 +85,7 @@ class _Table:
     def goes_on_in(self, grid: Grid) -> bool:
         """It does not if the grid opens with words where the last row had figures, as another heading would."""
         first = next((cells for cells in grid.rows if len([*filled(cells)]) > 1), ())
-        if _keys(first) in self._titles or any(
-            re.fullmatch(r"[\W\d]*\d\W*", text_of(cell)) for cell in first
-        ):
+        if _keys(first) in self._titles or any(_FIGURE.fullmatch(text_of(cell)) for cell in first):
             return True
         pairs = [(text_of(above), text_of(below)) for above, below in zip(self._last, first, strict=False)]
         under_figures = [below for above, below in pairs if above and not re.search(r"[^\W\d]{2}", above)]
@@ -117,6 +119,7 @@ class _Table:
                 if self._layout.may_be_heading(text) and (step := self._heading_rows(grid, index)):
                     yield index, None
                 elif self._opens_another_table(grid, index):
+                    self._titles.add(_keys(grid.rows[index - 1]))  # Its title, if it has one, is no record.
                     self._pass_over(grid, index, "the heading of another table")
                     self._has_ended = True
                 elif self._until and self._until.match(text):
@@ -130,13 +133,19 @@ class _Table:
             index += step or 1
 
     def _opens_another_table(self, grid: Grid, index: int) -> bool:
-        """After an empty row, it begins as the heading does, and goes on differently."""
-        heading = self._layout.heading
-        if not (heading and index and not _has_content(grid.rows[index - 1])):
+        """It stands apart, and begins as the heading does, or names the columns that held figures."""
+        heading, above = self._layout.heading, grid.rows[index - 1]
+        if not (heading and index) or above is self._last or len(keys := _keys(grid.rows[index])) < 2:
             return False
-        return len(keys := _keys(grid.rows[index])) > 1 and any(
-            keys[:1] == _keys(row)[:1] for row in heading.rows
-        )
+        if not (over := [*filled(above)]) and any(keys[:1] == _keys(row)[:1] for row in heading.rows):
+            return True
+        pairs = zip(self._last, grid.rows[index], strict=False)
+        names = [text_of(cell) for last, cell in pairs if _FIGURE.fullmatch(text_of(last))]
+        if len(over) > 1 or not all(_WORD.search(name) and not _NO_FIGURE.match(name) for name in names):
+            return False
+        # One word in place of a figure is no proof, without a title above it.
+        has_title = bool(over and NOTE.match(text_of(over[0])))
+        return len(set(names)) == len(names) > (0 if has_title else 1) and not any(map(_DIGIT.search, keys))
 
     def _heading_rows(self, grid: Grid, index: int) -> int:
         """How many rows from here on are a heading again. Its columns may then be in another order."""

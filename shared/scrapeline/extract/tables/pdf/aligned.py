@@ -100,6 +100,12 @@ class AlignedTables:
             if len(above.phrases) > 1 and not self._is_wrapped_text(above):
                 return []  # Another table's heading.
         body = self._fitting(_blocks(lines[start:]))
+        pitch = max((b.middle - a.middle for a, b in pairwise(body[:6])), default=0)
+        for above in reversed(lines[:start] if body else ()):  # A row's first lines, or a cut one's last.
+            is_near = body[0].middle - above.middle < max(1.1 * pitch, 1.6 * above.height)
+            if not (is_near and abs(above.height - body[0].height) < 0.5 and self._is_wrapped_text(above)):
+                break
+            body.insert(0, above)
         if len(wider := widened(self._strips, body)) == len(self._strips):
             self._strips = wider
         return self._rows(page, body)
@@ -183,7 +189,9 @@ def _blocks(lines: Sequence[Line]) -> list[list[Line]]:
     usual = early[(len(early) - 1) * 2 // 3] if early else 0
     blocks: list[list[Line]] = []
     for line, gap in zip(lines, [0, *gaps], strict=False):
-        blocks += [[]] if not blocks or gap > min(1.7 * usual, 5 * line.height) else []
+        blocks += (
+            [[]] if not blocks or gap > median([1.3 * line.height, 1.7 * usual, 5 * line.height]) else []
+        )
         blocks[-1].append(line)
     return blocks
 

@@ -98,8 +98,9 @@ def widened(strips: Sequence[Strip], lines: Sequence[Line]) -> list[Strip]:
                 found.append(Strip(phrase.left, phrase.right, lines={index}))
     columns = _united(found)
     # A heading on the left of its column does not overlap figures on the right. Nor does a figure its "$".
-    while pairs := [(b.left - a.right, n) for n, (a, b) in enumerate(pairwise(columns)) if _are_one(a, b)]:
-        index = min(pairs)[1]
+    while gaps := {n: b.left - a.right for n, (a, b) in enumerate(pairwise(columns)) if _are_one(a, b)}:
+        # Figures may be nearer to the next heading than to their own, so those with no choice go first.
+        _, _, index = min((n - 1 in gaps and n + 1 in gaps, gap, n) for n, gap in gaps.items())
         columns[index].absorb(columns.pop(index + 1))
     return columns
 

@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from scrapeline.extract.cells import Merged, Stored
 from scrapeline.extract.pdf import Line, PdfPage, Phrase, RulingLine, Word
-from scrapeline.extract.tables.pdf.wrapping import TextLine, is_figure, row_of, rows_of, unwrapped
+from scrapeline.extract.tables.pdf.wrapping import PrintedRow, TextLine, is_figure, row_of, rows_of, unwrapped
 
 Place = tuple[int, int]
 
@@ -23,7 +23,9 @@ def ruled_tables(page: PdfPage, lines: Sequence[Line]) -> Iterator[list[list[Sto
     if len(page.across) * len(page.down) <= _MOST_CROSSINGS:  # More are a map's.
         for across, down in _lattices(page.across, page.down):
             lattice = _Lattice(across, down)
-            if len(lattice.xs) > 2 and len(lattice.ys) > 1 and (rows := lattice.rows(lines)):
+            # One column with a row or two is a box around a text.
+            is_a_table = len(lattice.ys) > (1 if len(lattice.xs) > 2 else 3) and len(lattice.xs) > 1
+            if is_a_table and (rows := lattice.rows(lines)):
                 yield rows
 
 
@@ -98,7 +100,8 @@ class _Lattice:
             elif len(blocks := _blocks(bands[band])) > 1:
                 rows += (row_of(block, len(row)) for block in blocks)
             else:
-                rows.append([merged.get(owner) or unwrapped(texts[owner]) for owner in row])
+                stored = (merged.get(owner) or unwrapped(texts[owner]) for owner in row)
+                rows.append(PrintedRow(stored, bands[band]))
         return rows if texts else []
 
     def _owners(self) -> list[list[Place]]:
@@ -170,7 +173,12 @@ def _blocks(lines: list[TextLine]) -> list[list[TextLine]]:
     columns = {column for line in lines for column in line.cells}
     blocks = [lines[:1]]
     for above, line in pairwise(lines):
-        if line.middle - above.middle > 1.7 * line.height and len(line.cells) == len(columns) > 2:
+        is_centred = len(above.cells) == 1 and abs(lines[0].middle + lines[-1].middle - 2 * line.middle) < 3
+        if (
+            line.middle - above.middle > 1.7 * line.height
+            and len(line.cells) == len(columns) > 2
+            and not is_centred
+        ):
             blocks.append([])
         blocks[-1].append(line)
     return blocks

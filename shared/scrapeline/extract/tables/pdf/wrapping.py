@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
+from math import inf
 from statistics import median_high
 
 from scrapeline.extract.cells import Stored, TypedCell
@@ -38,6 +39,14 @@ class TextLine:
         return any(sum(is_figure(piece) for piece in text.split("\n")) > 1 for text in self.texts.values())
 
 
+class PrintedRow(list[Stored]):
+    """A row's cells, with the lines that they were read from."""
+
+    def __init__(self, cells: Iterable[Stored], lines: Sequence[TextLine]) -> None:
+        super().__init__(cells)
+        self.lines = lines
+
+
 def is_figure(text: str) -> bool:
     """Whether it looks like a number, a date or a code."""
     return bool(_DIGIT.search(text)) and (not _WORDS.search(text) or bool(_WRITTEN_DATE.fullmatch(text)))
@@ -52,7 +61,7 @@ def figure_columns(lines: Sequence[TextLine]) -> set[int]:
 
 def unwrapped(texts: Sequence[str]) -> Stored:
     """One cell of its lines. A line that ends in a hyphen goes on without a space."""
-    text = re.sub(r"(?<=\w-)\n", "", "\n".join(texts))
+    text = re.sub(r"(?<=\w[-\u2010])\n", "", "\n".join(texts))
     if _GROUPED_BY_CHANCE.fullmatch(text):
         return TypedCell(text.replace("\n", " "), fault="is several figures in one cell")
     return text.replace("\n", " ")
@@ -71,8 +80,9 @@ def rows_of(lines: Sequence[TextLine], width: int, rules: Sequence[float] = ()) 
     return rows
 
 
-def row_of(lines: Sequence[TextLine], width: int) -> list[Stored]:
-    return [unwrapped([line.texts[n] for line in lines if n in line.cells]) for n in range(width)]
+def row_of(lines: Sequence[TextLine], width: int) -> PrintedRow:
+    texts = ([line.texts[n] for line in lines if n in line.cells] for n in range(width))
+    return PrintedRow(map(unwrapped, texts), lines)
 
 
 class _Grouping:
@@ -82,15 +92,10 @@ class _Grouping:
         self._lines, figures = lines, figure_columns(lines)
         self._figures = figures
         self._gaps = [
-            float("inf")
-            if any(above.middle < y < below.middle for y in rules)
-            else below.middle - above.middle
+            inf if any(above.middle < y < below.middle for y in rules) else below.middle - above.middle
             for above, below in pairwise(lines)
         ]
-        self._rights = dict[int, float]()
-        for line in lines:
-            for column, phrase in line.cells.items():
-                self._rights[column] = max(self._rights.get(column, phrase.right), phrase.right)
+        self._rights = rights_of(lines)
         self._usual = median_high([len(line.cells) for line in lines if len(line.cells) > 1] or [1])
         self._is_main = [
             not figures.isdisjoint(line.cells)
@@ -107,6 +112,51 @@ class _Grouping:
         self._row_gap = median_high(between) if between else max(self._gaps, default=0)
 
     def groups(self) -> list[list[TextLine]]:
+        return self._between_rules() or self._centred() or self._by_nearness()
+
+    def _between_rules(self) -> list[list[TextLine]] | None:
+        """If a rule parts every row from the next, lines may wrap however wide their spacing is."""
+        starts = [0, *(index + 1 for index, gap in enumerate(self._gaps) if gap == inf)]
+        bands = [slice(*ends) for ends in pairwise([*starts, len(self._lines)])]
+        if len(bands) < 3 or any(sum(self._is_main[band]) > 1 for band in bands):
+            return None
+        # No rule may close the last row, and a note may follow it.
+        widest = max((gap for gap in self._gaps[: starts[-1]] if gap < inf), default=0) + 0.5
+        groups = [[self._lines[0]]]
+        for index, (gap, line) in enumerate(zip(self._gaps, self._lines[1:], strict=True)):
+            is_near = gap < 1.3 * line.height or self._may_join(index)
+            groups += [] if is_near or (gap < widest and self._wraps(index)) else [[]]
+            groups[-1].append(line)
+        return groups
+
+    def _centred(self) -> list[list[TextLine]] | None:
+        """If cells are centred from top to bottom, a row reaches as far under its main line as above it."""
+        lines, groups, start, is_shown = self._lines, list[list[TextLine]](), 0, False
+        mains = [index for index, is_main in enumerate(self._is_main) if is_main]
+        for main, following in pairwise(mains):
+            low = 2 * lines[main].middle - lines[start].middle
+            end = next((n for n in range(main, following) if abs(lines[n].middle - low) < 1.5), None)
+            if end is None:
+                return None
+            if (
+                start < main < end
+            ):  # Captions could stand so too, but not around a line that lacks their column.
+                above, own, below = (line.cells.keys() for line in lines[main - 1 : main + 2])
+                is_shown |= bool((above & below) - own)
+            groups.append(list(lines[start : end + 1]))
+            start = end + 1
+        if not is_shown:
+            return None
+        # The page may cut the last row, so it need not be even.
+        end = mains[-1] + 1
+        reach = 2 * lines[mains[-1]].middle - lines[start].middle + 1.5
+        while end < len(lines) and (
+            lines[end].middle < reach or self._gaps[end - 1] < 1.3 * lines[end].height
+        ):
+            end += 1
+        return [*groups, list(lines[start:end]), *([line] for line in lines[end:])]
+
+    def _by_nearness(self) -> list[list[TextLine]]:
         starts = list(range(len(self._lines)))
         has_main, joined = list(self._is_main), set[int]()
         for index in sorted(range(len(self._gaps)), key=self._closeness):
@@ -155,6 +205,8 @@ class _Grouping:
         above, below, gap = self._lines[index], self._lines[index + 1], self._gaps[index]
         if gap > _WIDEST_LEADING * max(above.height, below.height):
             return False
+        if len(above.cells) == 1 and above.height > 1.15 * below.height:
+            return False  # A title, in larger type.
         if gap < max(0.9 * self._row_gap, 0.8 * below.height) or _begins_small(below):
             return True
         further = index + 1 - self._is_set_low
@@ -170,14 +222,26 @@ class _Grouping:
         if not self._is_main[index] and any(below[n].left > above[n].left + 1 for n in shared if n == 0):
             return False  # A caption, with its rows indented under it.
         is_within = len(shared) == min(len(above), len(below))
-        return is_within and all(self._is_full(column, above[column], below[column]) for column in shared)
+        return is_within and all(had_no_room(above[n], below[n], self._rights[n]) for n in shared)
 
-    def _is_full(self, column: int, above: Phrase, below: Phrase) -> bool:
-        if below.left < above.left - 1:
-            return False  # A caption, set further out than the rows under it.
-        first = below.words[0]
-        end = above.right + first.height / 4 + first.right - first.left
-        return end > self._rights.get(column, above.right)
+
+def rights_of(lines: Sequence[TextLine]) -> dict[int, float]:
+    """How far the text of each column reaches."""
+    rights = dict[int, float]()
+    for line in lines:
+        for column, phrase in line.cells.items():
+            rights[column] = max(rights.get(column, phrase.right), phrase.right)
+    return rights
+
+
+def had_no_room(above: Phrase, below: Phrase, right: float) -> bool:
+    """Whether the first word below would have passed the column's right edge on the line above."""
+    if below.left < above.left - 1:
+        return False  # A caption, set further out than the rows under it.
+    first = end = below.words[0]
+    for piece in takewhile(lambda word: not word.spaces, below.words[1:]):  # Kerning parts a word.
+        end = piece if piece.left - end.right < first.height / 10 else end
+    return above.right + first.height / 4 + end.right - first.left > right
 
 
 def _begins_small(line: TextLine) -> bool:

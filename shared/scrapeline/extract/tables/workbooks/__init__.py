@@ -1,4 +1,4 @@
-"""Reads the sheets of a workbook: .xlsx, .xlsb, .xls, .ods, or the XML of Excel 2003."""
+"""Reads the sheets of a workbook: .xlsx, .xls, .ods, or the XML of Excel 2003."""
 
 from scrapeline.extract.tables.workbooks.opening import workbook_grids
 

@@ -85,7 +85,9 @@ def _stored(cell: Element, raised: set[str | None]) -> Stored:
     match cell.get(f"{_OFFICE}value-type"):
         case "float" | "currency":
             number = float(cell.get(f"{_OFFICE}value", text))
-            is_padded = text.startswith("0") and text.replace("-", "").isdigit()
+            is_padded = (
+                text[:1].isdigit() and text.replace("-", "").isdigit() and (text[0] == "0" or "-" in text)
+            )
             return (
                 number_cell(number, mask="".join(c if c == "-" else "0" for c in text))
                 if is_padded

@@ -83,7 +83,11 @@ def _zipped_sheets(body: bytes) -> list[Sheet]:
         return ods_sheets(archive)
     if "encrypted-package" in names:
         raise _encrypted()
-    if any("workbook" in name.lower() and name.endswith((".xml", ".bin")) for name in names):
+    if any(name.lower().endswith("workbook.bin") for name in names):
+        raise UnreadableFile(
+            "it is an .xlsb, whose errors and percentages would be read wrongly. Use the site's .xlsx or CSV."
+        )
+    if any("workbook" in name.lower() and name.endswith(".xml") for name in names):
         return xlsx_sheets(body, archive)
     raise UnreadableFile(
         f"it is a zip file, but no workbook. It holds {', '.join(name[:60] for name in names[:5])}. "

@@ -1,4 +1,4 @@
-"""Reads an .xlsx or an .xlsb with calamine."""
+"""Reads an .xlsx with calamine."""
 
 import io
 from functools import partial

@@ -54,7 +54,7 @@ def _at(rows: list[list[Stored]], down: int, across: int) -> Stored:
 
 
 class XlsxParts:
-    """The XML files of an .xlsx. An .xlsb has none, and so no details."""
+    """The XML files of an .xlsx."""
 
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
@@ -73,9 +73,18 @@ class XlsxParts:
         last_row = _LAST_ROW.search(source, source.rfind(b"row "))
         extent = width * int(last_row[1]) if last_row else MOST_CELLS + 1
         has_more = bool(self._raised) or any(sign in source for sign in _SIGNS_OF_MORE)
-        if extent > MOST_CELLS or self._formats or has_more:
+        is_plain = "0" not in self._formats and source.count(b"<c ") == source.count(b'<c r="') > 0
+        if extent > MOST_CELLS or has_more or (self._formats and not is_plain):
             return self._look_through(source, self._targets(path), has_more=has_more)
-        return Details(extent)
+        return Details(extent, formats=self._formats_in(source) if self._formats else {})
+
+    def _formats_in(self, source: bytes) -> dict[Place, NumberFormat]:
+        """For cells that begin with their name, as nearly all writers' do. It saves parsing the sheet twice."""
+        styled = rf"""<c r="([A-Z]+)(\d+)"[^>]*? s=["']({"|".join(self._formats)})["']"""
+        return {
+            (int(row) - 1, _column_index(letters.decode())): self._formats[style.decode()]
+            for letters, row, style in re.findall(styled.encode(), source)
+        }
 
     def _look_through(self, source: bytes, targets: dict[str, str], *, has_more: bool) -> Details:
         details, down, height, width = Details(), -1, 0, 0
