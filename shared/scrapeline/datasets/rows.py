@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -33,7 +34,8 @@ class Row(NamedTuple):
     @classmethod
     def of(cls, record: Record) -> "Row":
         meta = {name: str(getattr(record, name)) for name in META_FIELDS}
-        return cls(record.values, meta | {"fetched_at": iso(record.fetched_at)})
+        meta["fetched_at"] = iso(record.fetched_at)
+        return cls(record.values, meta)
 
     @classmethod
     def from_line(cls, line: str) -> "Row":
@@ -61,6 +63,7 @@ class Row(NamedTuple):
         return CaptureRef(key, int(offset), int(length))
 
 
+@lru_cache(maxsize=1024)  # The records of a page share one moment.
 def iso(moment: float) -> str:
     return (
         datetime.fromtimestamp(round(moment, 3), UTC)

@@ -43,7 +43,8 @@ def _dump(value: object) -> str:
         case str():
             return encode_basestring(value)
         case dict():
-            return "{" + ", ".join(f"{_dump(str(key))}: {_dump(item)}" for key, item in value.items()) + "}"
+            members = [f"{encode_basestring(str(key))}: {_dump(item)}" for key, item in value.items()]
+            return "{" + ", ".join(members) + "}"
         case list() | tuple():
             return "[" + ", ".join(map(_dump, value)) + "]"
         case Decimal() | float():

@@ -169,3 +169,8 @@ def test_another_table_under_the_first_gives_no_rows(rows, between):
 def test_words_in_place_of_figures_after_an_empty_row_do_not_end_the_table(rows, odd):
     found = rows(f"Company,Jobs lost,Date\nAcme,1,2030-01-01\n\n{odd}\nOak,2,2030-01-03\n".encode())
     assert "is not a number" in found[1] and found[2] == ("Oak", 2, "2030-01-03")
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#¡DIV/0!", "Err:502"])
+def test_an_exported_formulas_error_is_not_read_for_its_digits(rows, error):
+    assert "a formula's error" in rows(f"Company,Jobs lost,Date\nAcme,{error},2030-01-01\n".encode())[0]

@@ -169,3 +169,10 @@ def test_an_xlsb_is_refused_since_its_errors_would_be_blanks(rows):
         archive.writestr("xl/workbook.bin", b"")
     with pytest.raises(Mismatch, match=r"it is an \.xlsb"):
         rows(body.getvalue())
+
+
+def test_an_xlsx_whose_zip_headers_disagree_on_a_time_is_read(rows):
+    body = bytearray(xlsx(Notices=[["Company"], ["Acme"]]))
+    for member in zipfile.ZipFile(io.BytesIO(body)).infolist():
+        body[member.header_offset + 10] ^= 1
+    assert rows(bytes(body), 'fields.company.column = "Company"') == [("Acme",)]

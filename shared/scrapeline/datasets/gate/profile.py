@@ -159,7 +159,7 @@ class FieldProfile:
         if not self.filled:
             self.is_date = isinstance(first, str) and bool(_ISO_DATE.match(first))
         self.filled += 1
-        if first == GROUP:
+        if first is GROUP:
             return
         self.commonest.add(repr(values))
         if type(first) in (int, Decimal, float):

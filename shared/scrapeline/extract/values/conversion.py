@@ -1,5 +1,6 @@
 """Turns what a selector found into a value of its field's type."""
 
+import re
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
@@ -22,6 +23,8 @@ _BOOLEANS = {
     **dict.fromkeys(("true", "yes", "y", "on", "1", "✓", "✔"), True),
     **dict.fromkeys(("false", "no", "n", "off", "0", "✗", "✘"), False),
 }
+_FORMULA_ERROR = re.compile(r"#\S+/0!|Err:\d{3}")
+"""Those that have digits, in any language. A table that was exported from a spreadsheet keeps them as text."""
 
 
 class Converter:
@@ -79,6 +82,8 @@ class Converter:
         # A JSON number has one spelling, whatever the site's locale.
         is_number = isinstance(found, int | float) and not isinstance(found, bool) and text != "null"
         match self._field.type:
+            case "int" | "decimal" | "price" if _FORMULA_ERROR.fullmatch(text):
+                raise InvalidValue("is a formula's error, and not a number")
             case "int":
                 return whole_number(Decimal(text)) if is_number else parse_int(text, *self._notation)
             case "decimal":

@@ -17,14 +17,27 @@ if TYPE_CHECKING:
 
 def xlsx_sheets(body: bytes, archive: ZipFile) -> list[Sheet]:
     with needing_extra("a workbook"):
-        from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+        from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    book, parts = CalamineWorkbook.from_filelike(io.BytesIO(body)), XlsxParts(archive)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(body))
+    except CalamineError:
+        book = CalamineWorkbook.from_filelike(_repacked(archive))
+    parts = XlsxParts(archive)
     return [
         Sheet(each.name, each.visible == SheetVisibleEnum.Visible, partial(_rows, book, parts, each.name))
         for each in book.sheets_metadata
         if each.typ == SheetTypeEnum.WorkSheet
     ]
+
+
+def _repacked(archive: ZipFile) -> io.BytesIO:
+    """Some .NET writers give a member two different times, which Excel accepts and calamine does not."""
+    with ZipFile(body := io.BytesIO(), "w") as copy:
+        for name in archive.namelist():
+            copy.writestr(name, archive.read(name))
+    body.seek(0)
+    return body
 
 
 def _rows(book: "CalamineWorkbook", parts: XlsxParts, title: str, name: str) -> list[list[Stored]]:
