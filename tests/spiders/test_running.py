@@ -70,10 +70,11 @@ def test_nor_does_a_spider_that_looks_at_the_clock_or_draws_lots(rig, site, warm
         for _ in range(2):
             yield {"at": [now, now.astimezone(), str(now), time.time()], "id": uuid.uuid4(), "n": random.random()}
         yield scrapy.FormRequest(f"{SITE}/1?_={time.time_ns()}", self.plant, formdata={"n": str(random.random())})
+        yield scrapy.Request(f"{SITE}/2?id={uuid4()}", self.plant)
     def plant(self, response):
         pass
     """
-    write_spider(rig.folder, site, body, before="import datetime, random, time, uuid")
+    write_spider(rig.folder, site, body, before="import datetime, random, time, uuid\nfrom uuid import uuid4")
     begin(rig, warm_sandbox)
     rig.fetch()
     messages = rig.take(Queue.PARSE)
@@ -81,7 +82,7 @@ def test_nor_does_a_spider_that_looks_at_the_clock_or_draws_lots(rig, site, warm
         rig.parse(messages, backend=rig.failing("jobs", "add", after=True))
     rig.parse(messages)
     rig.finish()
-    assert (len(items_of(rig)), len(site.paths)) == (2, 2)
+    assert (len(items_of(rig)), len(site.paths)) == (2, 3)
 
 
 def test_a_changed_item_replaces_the_old_although_another_page_is_gone(run, rig, site):
@@ -232,6 +233,7 @@ def test_the_run_names_what_works_otherwise(run):
     """
     settings = """
 ITEM_PIPELINES = {"bot.spiders.plants.Number": 1, "scrapy.pipelines.files.FilesPipeline": 2}
+FILES_STORE = "store"
 DOWNLOADER_MIDDLEWARES = {"bot.spiders.plants.Own": 1}
 """
     body = """
@@ -336,3 +338,100 @@ def test_a_resume_keeps_the_cookies_of_a_spiders_own_login(rig, site, warm_sandb
     rig.worker().states.update("plants", lambda state: setattr(state, "resumed_at", rig.clock.now()))
     rig.finish()
     assert site.log[-1].headers["Cookie"] == "user=ann"
+
+
+def test_a_page_number_that_the_class_holds_goes_on_counting(run, site):
+    body = """
+    page = 0
+    def parse(self, response):
+        if self.page < 3:
+            Plants.page += 1
+            yield response.follow(f"/{Plants.page}")
+    """
+    run(body)
+    assert site.paths == ["/", "/1", "/2", "/3"]
+
+
+def test_closespider_pagecount_bounds_the_run(run, site):
+    run(THREE + "def plant(self, r): pass", settings="CLOSESPIDER_PAGECOUNT = 2")
+    assert len(site.paths) == 2
+
+
+def test_two_kinds_of_item_may_have_the_same_key(run, rig):
+    before = "class Plant(scrapy.Item):\n    id = scrapy.Field()\nclass Review(Plant):\n    pass"
+    run(
+        "def parse(self, r): return [Plant(id=1), Review(id=1), Plant(id=1)]",
+        before=before,
+        keys='key = "id"\n',
+    )
+    assert items_of(rig) == ['{"id": 1}'] * 2
+
+
+def test_a_duplicates_pipeline_holds_across_callbacks_and_keeps_its_sets_apart(run, rig):
+    before = """
+    from scrapy.exceptions import DropItem
+    class Once:
+        plants, beds = set(), set()
+        def process_item(self, item):
+            seen = self.beds if "bed" in item else self.plants
+            if item["id"] in seen:
+                raise DropItem
+            seen.add(item["id"])
+            return item
+    """
+    body = """
+    def parse(self, r): return [{"id": 1}, r.follow("/1", self.plant)]
+    def plant(self, r): return [{"id": 1}, {"id": 1, "bed": True}]
+    """
+    run(body, before=before, settings='ITEM_PIPELINES = {"bot.spiders.plants.Once": 1}')
+    assert items_of(rig) == sorted_items([{"id": 1}, {"id": 1, "bed": True}])
+
+
+def test_a_files_pipeline_chooses_what_is_downloaded(run, rig, site):
+    before = """
+    from scrapy.pipelines.files import FilesPipeline
+    class Leaflets(FilesPipeline):
+        def get_media_requests(self, item, info):
+            return [scrapy.Request(SITE + "/2"), scrapy.FormRequest(SITE + "/3", formdata={"a": "b"})]
+        def item_completed(self, results, item, info):
+            return item | {"paths": [result["path"] for ok, result in results if ok]}
+    """
+    settings = """
+FILES_STORE = "store"
+ITEM_PIPELINES = {"scrapy.pipelines.files.FilesPipeline": 1, "bot.spiders.plants.Leaflets": 2}
+"""
+    ledger = run("def parse(self, r): return {'file_urls': [SITE + '/1']}", before=before, settings=settings)
+    (item,) = map(json.loads, items_of(rig))
+    assert [file["url"] for file in item["files"] + item["paths"]] == [f"{site.url}/1", f"{site.url}/2"]
+    assert rig.states() == dict.fromkeys(["/", "/1", "/2"], State.DONE)
+    assert "more than a GET" in " ".join(ledger.notes)
+    assert not (rig.folder / "store").exists()
+
+
+@pytest.mark.slow
+def test_a_start_of_large_requests_is_stored_a_few_at_a_time(rig, site, warm_sandbox):
+    body = """
+    async def start(self):
+        for n in range(26):
+            yield scrapy.Request(f"{SITE}/{n}", method="POST", body=f"{n:4}" * 10**6)
+    """
+    write_spider(rig.folder, site, body)
+    begin(rig, warm_sandbox)
+    assert rig.backend.jobs.tally(rig.state().run.id).total == 26
+
+
+def test_requests_that_are_handed_to_the_engine_at_the_opening_are_made(run, site):
+    body = """
+    start_urls = []
+    @classmethod
+    def from_crawler(cls, crawler):
+        spider = super().from_crawler(crawler)
+        crawler.signals.connect(spider.opened, scrapy.signals.spider_opened)
+        return spider
+    def opened(self):
+        self.crawler.engine.crawl(scrapy.Request(SITE + "/1"))
+    def parse(self, response):
+        response.request.headers.get("Cookie")
+    """
+    assert "Cookie header" in " ".join(run(body).notes)
+    assert site.paths == ["/1"]

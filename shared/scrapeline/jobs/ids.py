@@ -7,6 +7,8 @@ from random import Random
 
 OWNER_LENGTH = 14
 ID_LENGTH = 32
+OF_ANY_PAGE = "seen "
+"""Begins a record's key that holds across page types."""
 
 # A token must be unique, not secret. `os.urandom` would release the GIL for each one.
 _random = Random()
@@ -32,6 +34,7 @@ def request_of(job: str) -> str:
 
 
 def record_id(owner: str, page: str, key: str) -> str:
+    page = "" if key.startswith(OF_ANY_PAGE) else page
     return owner_prefix(owner) + _digest(f"{page}\n{key}", ID_LENGTH - OWNER_LENGTH)
 
 

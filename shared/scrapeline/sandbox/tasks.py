@@ -140,7 +140,8 @@ class ComputeStarts(NamedTuple):
             return self._of_function(read_part)
         from scrapeline.spiders.starts import start_links
 
-        return (Starts(*chunk) for chunk in start_links(self.target, self.args, self.skip, STARTS_AT_ONCE))
+        chunks = start_links(self.target, self.args, self.run, self.skip, STARTS_AT_ONCE, _CARRIED_AT_ONCE)
+        return (Starts(*chunk) for chunk in chunks)
 
     def _of_function(self, read_part: ReadPart) -> Iterator[Reply]:
         from scrapeline.extract import python

@@ -11,11 +11,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers
 from scrapy.settings import BaseSettings, Settings, default_settings
 from scrapy.utils.conf import build_component_list
-from scrapy.utils.misc import load_object
 from scrapy.utils.python import global_object_name
 
 from scrapeline.spiders.description import Component, SpiderDescription
 from scrapeline.spiders.loading import code_of, complete, is_set, make_crawler
+from scrapeline.spiders.media import is_media_pipeline
 from scrapeline.spiders.requests import header_pairs
 from scrapeline.targets import Target
 from scrapeline.targets.spider import InheritedSettings
@@ -25,7 +25,6 @@ _UNSENT_SIGNALS = (
     *("request_reached_downloader", "request_left_downloader", "headers_received", "bytes_received"),
     *("response_downloaded", "feed_slot_closed", "feed_exporter_closed"),
 )
-_DOWNLOADING = ("scrapy.pipelines.media.MediaPipeline",)
 
 
 def describe(target: Target, args: Mapping[str, str]) -> SpiderDescription:
@@ -55,9 +54,9 @@ def description_of(crawler: Crawler, version: str = "") -> SpiderDescription:
 
 
 def pipelines_of(settings: Settings) -> tuple[Component, ...]:
-    """All of them run but those that download, which need Scrapy's engine."""
+    """All of them run. Of those that download, only the part that chooses the files does."""
     return tuple(
-        Component(_path(each), False, not is_downloading(each))
+        Component(_path(each), False, not is_media_pipeline(each))
         for each in _enabled(settings, "ITEM_PIPELINES")
     )
 
@@ -65,12 +64,6 @@ def pipelines_of(settings: Settings) -> tuple[Component, ...]:
 def downloader_middlewares_of(settings: Settings) -> tuple[Component, ...]:
     """The work of the built-in ones is done, and no other runs."""
     return _components(settings, "DOWNLOADER_MIDDLEWARES")
-
-
-def is_downloading(pipeline: Any) -> bool:
-    return any(
-        global_object_name(base) in _DOWNLOADING for base in getattr(load_object(pipeline), "__mro__", ())
-    )
 
 
 def unsent_signals(crawler: Crawler) -> tuple[str, ...]:
@@ -125,6 +118,7 @@ def _inherited(crawler: Crawler, version: str) -> InheritedSettings:
         timeout=min(settings.getfloat("DOWNLOAD_TIMEOUT") or most.timeout, 240.0),
         max_size=min(settings.getint("DOWNLOAD_MAXSIZE") or most.max_size, most.max_size),
         attempts=min(max(retries, 0) + 1, 100),
+        pages=max(settings.getint("CLOSESPIDER_PAGECOUNT"), 0) or None,
         headers=dict(header_pairs(default_headers(settings))),
         domains=tuple(filter(None, getattr(crawler.spider, "allowed_domains", None) or ())),
         version=version,

@@ -11,8 +11,9 @@ from typing import Any
 class _NotedSet(set[Any]):
     """Notes each member that was looked for, and then added."""
 
-    def __init__(self, members: Iterable[Any] = (), new: list[Any] | None = None) -> None:
+    def __init__(self, members: Iterable[Any] = (), new: list[Any] | None = None, name: str = "") -> None:
         super().__init__(members)
+        self._name = name
         self._new = [] if new is None else new
         self._missed: list[Any] = []
         self.is_filter = False
@@ -23,7 +24,7 @@ class _NotedSet(set[Any]):
 
     def add(self, member: Any) -> None:
         if self._missed == [member]:
-            self._new.append(member)
+            self._new.append((self._name, member))
             self.is_filter = True
         self._missed = []
         super().add(member)
@@ -32,11 +33,11 @@ class _NotedSet(set[Any]):
 class DuplicateFilters:
     def __init__(self, pipelines: Iterable[object]) -> None:
         self.ids: list[Any] = []
-        """What the pipelines have taken as new, since this was last cleared."""
+        """What the pipelines have taken as new, each with its set's name, since this was last cleared."""
         for pipeline in filter(_may_drop, pipelines):
             for name, value in [*vars(type(pipeline)).items(), *getattr(pipeline, "__dict__", {}).items()]:
                 if type(value) is set and not value:
-                    setattr(pipeline, name, _NotedSet(new=self.ids))
+                    setattr(pipeline, name, _NotedSet(new=self.ids, name=f"{type(pipeline).__name__}.{name}"))
 
     def is_keeping(self, owner: object, name: str) -> bool:
         """Whether an attribute is such a set, and is used as one."""

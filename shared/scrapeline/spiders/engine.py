@@ -23,16 +23,16 @@ from scrapeline.extract.results import ParserFault
 from scrapeline.spiders.describing import (
     default_headers,
     downloader_middlewares_of,
-    is_downloading,
     listeners,
-    pipelines_of,
     unsent_signals,
 )
 from scrapeline.spiders.duplicates import DuplicateFilters
 from scrapeline.spiders.loading import code_of, make_crawler
+from scrapeline.spiders.media import replace_media_pipelines
 from scrapeline.spiders.requests import RequestCodec
 from scrapeline.spiders.state import Attributes
 from scrapeline.spiders.stats import PageStats
+from scrapeline.spiders.support import READS_SENT_COOKIES, SENT_COOKIES
 from scrapeline.spiders.tagged import TaggedJson
 from scrapeline.targets import Target
 
@@ -50,9 +50,9 @@ class SpiderEngine:
         self.target, self.args, self.crawler, self.spider = target, dict(args), crawler, crawler.spider
         self.settings = settings = crawler.settings
         self.notes = [
-            f"The pipeline {each.path} does not run, since it downloads. Yield scrapeline.File(url) as a value."
-            for each in pipelines_of(settings)
-            if not each.runs
+            f"{name} only chooses the files. They are stored with the dataset, as they are and named by their "
+            "content, and not in FILES_STORE or IMAGES_STORE."
+            for name in replace_media_pipelines(settings)
         ]
         """What holds for the whole run."""
         self.notes += (
@@ -60,9 +60,8 @@ class SpiderEngine:
             for each in downloader_middlewares_of(settings)
             if not each.runs
         )
-        for pipeline, order in list(settings["ITEM_PIPELINES"].items()):
-            if order is not None and is_downloading(pipeline):
-                del settings["ITEM_PIPELINES"][pipeline]
+        if any(READS_SENT_COOKIES.search(source) for _, source in code_of(target).sources):
+            self.notes.append(f"The spider reads a request's Cookie header. {SENT_COOKIES}")
         settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, "cmdline")  # It reads the source from the disk.
         settings.freeze()
         crawler.extensions = ExtensionManager(crawler=crawler)
@@ -86,6 +85,7 @@ class SpiderEngine:
         self.scheduled: list[Request] = []
         """What the project has handed to `crawl`, in place of yielding it."""
         self.asked_to_close = False
+        self.page_notes: list[str] = []
         self.reads_start_time = any(_READS_START_TIME.search(source) for _, source in code_of(target).sources)
         self.fingerprints: dict[str, str] = {}
         """Of plain GETs, by URL. Pages repeat their links, and a fingerprint is the dearest part of one."""
@@ -136,13 +136,19 @@ class SpiderEngine:
     @contextmanager
     def afresh(self) -> Iterator[None]:
         """Whatever is done within leaves no trace on the next page."""
-        self.scheduled, self.asked_to_close = [], False
+        self.scheduled, self.asked_to_close, self.page_notes = [], False, []
         self.stats.reset()
         try:
             yield
         finally:
             for attributes in self.state:
                 attributes.restore()
+
+    def is_offsite(self, request: Request) -> bool:
+        is_exempt = request.dont_filter or request.meta.get("allow_offsite")
+        return self.offsite is not None and not (
+            is_exempt or self.offsite.should_follow(request, self.spider)
+        )
 
     def is_heard(self, signal: object) -> bool:
         return signal in self._heard

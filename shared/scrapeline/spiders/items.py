@@ -9,6 +9,7 @@ from scrapeline.extract import python, urls
 from scrapeline.extract.files import File
 from scrapeline.extract.records import ItemMaker
 from scrapeline.extract.results import Item, ParserFault
+from scrapeline.jobs.ids import OF_ANY_PAGE
 from scrapeline.spiders.volatile import VolatileValues
 from scrapeline.targets import PageType
 
@@ -38,11 +39,14 @@ class PageItems:
         if self._page.model:
             record = python.validated(record, python.load_model(self._page.model), self._resolve)
         if not set(self._page.key).isdisjoint([*adapter.field_names(), *record.values]):
-            self.items.append(self._keyed.make(record, self._origin))
+            made = self._keyed.make(record, self._origin)
+            # A product and a review may both have the id 1.
+            kind = "" if type(item) is dict else f" {type(item).__name__}"
+            self.items.append(made._replace(key=made.key + kind))
             return
         made = self._keyless.make(record, self._origin)
         is_numbered = not (ids or self._page.merges_items)
-        key = f"seen {ids!r}" if ids else self._volatile.masked(made.key, uuids=is_numbered)
+        key = f"{OF_ANY_PAGE}{ids!r}" if ids else self._volatile.masked(made.key, uuids=is_numbered)
         if is_numbered:
             self._repeats[key] += 1
             key = f"{key} {self._origin} {self._repeats[key]}"

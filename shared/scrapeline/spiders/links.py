@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
@@ -19,10 +20,15 @@ from scrapeline.extract.links import LinkSet
 from scrapeline.extract.results import Link, ParserFault
 from scrapeline.spiders.cookies import jar_with, own_cookies, set_cookie_header
 from scrapeline.spiders.engine import SpiderEngine
+from scrapeline.spiders.local import START_ITEM, response_to
 from scrapeline.spiders.requests import Context, payload_of
 from scrapeline.spiders.volatile import VolatileValues
+from scrapeline.targets import Payload
 from scrapeline.targets.handling import USUAL, Handling
+from scrapeline.targets.spider import FIRST_PAGE, LOCAL
 
+START = "start"
+"""The parent of the first requests."""
 _CACHED_URLS = 10_000
 _SHAREABLE = (dict, list, set)
 
@@ -37,25 +43,30 @@ class RequestQueue:
         self._filters = load_object(engine.settings["DUPEFILTER_CLASS"]) is not BaseDupeFilter
         self._has_cookies = engine.settings.getbool("COOKIES_ENABLED")
         self._waiting: dict[str, tuple[Request, bool]] = {}
+        self._items: dict[str, str] = {}
         self._seen: set[str] = set()
         self._repeats, self._dropped = Counter[str](), Counter[str]()
         self.faults: list[ParserFault] = []
 
     def __len__(self) -> int:
-        return len(self._waiting)
+        return len(self._waiting) + len(self._items)
 
     def add(self, request: Request, *, is_sequel: bool = False) -> None:
         engine = self._engine
         is_filtered = self._filters and not request.dont_filter
         if is_filtered and (fingerprint := fingerprint_of(engine, request)) in self._seen:
             return
-        is_exempt = request.dont_filter or request.meta.get("allow_offsite")
-        if engine.offsite and not (is_exempt or engine.offsite.should_follow(request, engine.spider)):
-            self._dropped[urls.host_of(request.url)[:80]] += 1
+        if engine.is_offsite(request):
+            self._dropped[urls.host_of(request.url)[:80] or f"{request.url.partition(':')[0][:20]}:"] += 1
         elif not self._is_refused(request):
             self._waiting[self._identity(request, is_filtered)] = request, is_sequel
             if is_filtered:
                 self._seen.add(fingerprint)
+
+    def add_item(self, item: object) -> None:
+        """For one that the start yields. It passes the pipelines when its job is parsed."""
+        text = json.dumps(self._engine.values.encode(item))
+        self._items[self._identity(Request(START_ITEM, body=text), is_filtered=False)] = text
 
     def _is_refused(self, request: Request) -> bool:
         engine, signal = self._engine, signals.request_scheduled
@@ -93,15 +104,25 @@ class RequestQueue:
                 )
             except ParserFault as fault:
                 self.faults.append(fault)
+        for identity, text in self._items.items():
+            payload = Payload("GET", (("Content-Type", "application/json"),), text=text)
+            links.add_local(START_ITEM, identity, FIRST_PAGE, payload, json.dumps(carried))
+        self._items = {}
         usable, unusable = links.results()
         return usable, dict(dropped + Counter(unusable))
 
     def _add_link(
         self, links: LinkSet, request: Request, identity: str, carried: Context, is_sequel: bool
     ) -> None:
-        codec, url = self._engine.requests, _address(request.url)
-        page = codec.page_of(request)
+        codec, scheme = self._engine.requests, request.url.partition(":")[0]
+        # Only the start may open a file, since a callback's URL may come from the site.
+        is_local = scheme == "data" or (scheme == "file" and self._parent == START)
+        page, url = codec.page_of(request), LOCAL + scheme if is_local else _address(request.url)
+        self._take_out_proxy(request)
         context = codec.context_of(request, page, url) | carried
+        if is_local:
+            links.add_local(url, identity, page, response_to(request), json.dumps(context))
+            return
         self._engine.auth.process_request(request)
         headers = request.headers.copy()
         handling = self._handling(request, url, headers, context)
@@ -117,6 +138,18 @@ class RequestQueue:
             handling=None if handling == USUAL else handling,
             is_sequel=is_sequel,
         )
+
+    def _take_out_proxy(self, request: Request) -> None:
+        """Its password must be neither stored nor sent to the site."""
+        request.headers.pop("Proxy-Authorization", None)
+        if not (proxy := request.meta.get("proxy")):
+            return
+        if not self._target.fetch.proxy and self._engine.settings.getbool("HTTPPROXY_ENABLED"):
+            raise ParserFault(
+                f'{request} has meta["proxy"], and would go direct. Give the target that proxy as fetch.proxy, '
+                "or allow direct requests with spider_settings.HTTPPROXY_ENABLED = false."
+            )
+        request.meta["proxy"] = re.sub(r"(^|(?<=://))(?!\w+://).*@", "", str(proxy))
 
     def _handling(self, request: Request, url: str, headers: Headers, context: Context) -> Handling:
         meta = request.meta

@@ -16,6 +16,7 @@ from scrapy.settings import SETTINGS_PRIORITIES, Settings
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from scrapeline.spiders.listing import search_for, spiders_of
+from scrapeline.spiders.volatile import note_uuids
 from scrapeline.targets import Target
 from scrapeline.targets.spider import ANY_DEPTH, SpiderCode
 
@@ -53,6 +54,7 @@ def load_settings(target: Target) -> Settings:
     if str(code.folder) not in sys.path:
         sys.path.insert(0, str(code.folder))
     warnings.simplefilter("ignore", ScrapyDeprecationWarning)
+    note_uuids()
     settings = Settings()
     settings.setmodule(code.settings_module, priority="project")
     settings.setdict(target.spider_settings, priority="cmdline")

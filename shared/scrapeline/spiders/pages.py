@@ -24,6 +24,7 @@ from scrapeline.spiders.engine import SpiderEngine
 from scrapeline.spiders.items import PageItems
 from scrapeline.spiders.links import RequestQueue, fingerprint_of
 from scrapeline.spiders.loading import complete
+from scrapeline.spiders.local import START_ITEM
 from scrapeline.spiders.requests import Context, read_context
 from scrapeline.spiders.responses import downloaded
 from scrapeline.spiders.state import Snapshot
@@ -83,7 +84,10 @@ class _Scrape:
     async def run(self) -> Extraction:
         engine, queue = self._engine, self._queue
         result = downloaded(engine, self._request, self._capture, self._asked.url)
-        if isinstance(result, Request):
+        if self._asked.url == START_ITEM:
+            self._is_handled = True
+            await self._through_pipelines(engine.values.decode(json.loads(self._capture.body)), None)
+        elif isinstance(result, Request):
             self._is_handled = True
             queue.add(result, is_sequel=True)
         else:
@@ -101,6 +105,7 @@ class _Scrape:
         told = [
             *notes.of_request(engine, self._request),
             *notes.of_state(engine, carried.changed, lost, shared),
+            *engine.page_notes,
         ]
         return Extraction(
             self._items.items,
@@ -125,7 +130,8 @@ class _Scrape:
                     self._queue.add(output)
                 elif output is not None:
                     await self._through_pipelines(output, response)
-        except CloseSpider:
+        except CloseSpider as closing:
+            self._engine.page_notes.append(f"The spider raises CloseSpider: {str(closing.reason)[:200]}")
             self._engine.asked_to_close = True
         except (MemoryError, Mismatch):
             raise

@@ -6,7 +6,8 @@ The link's context holds what its callback needs, under these names. One with no
     meta, cb_kwargs     tagged JSON
     request             whatever else the request was made with
     args                the run's arguments
-    attributes          the spider's attributes that were changed on the way here, each as JSON text
+    attributes          the spider's attributes that were changed on the way here, each as JSON text.
+                        One that a class holds is named CLASS.NAME
     lost                the names of those that were changed and cannot be carried
     started             the run's `start_time`, if the spider asks its stats for that
     jar                 the cookies of its `cookiejar`
@@ -28,7 +29,7 @@ from scrapeline.extract.results import ParserFault, RequestInfo
 from scrapeline.spiders.tagged import TaggedJson, Untravelled, method_name
 from scrapeline.targets import Payload, Target
 from scrapeline.targets.requests import Pairs
-from scrapeline.targets.spider import FIRST_PAGE, page_type_of
+from scrapeline.targets.spider import FIRST_PAGE, LOCAL, page_type_of
 
 Context = dict[str, Any]
 
@@ -104,6 +105,8 @@ class RequestCodec:
     def request_of(self, asked: RequestInfo, context: Context) -> Request:
         """Any other name in the context, as from `try --context`, is an argument of the callback or else meta."""
         decode, payload = self._values.decode, asked.payload or Payload()
+        if asked.url.startswith(LOCAL):
+            payload = Payload()  # It was the response.
         others, meta, arguments = (decode(context.get(name, {})) for name in ("request", "meta", "cb_kwargs"))
         callback = (
             self._called(context["callback"]) if "callback" in context else self._callback_of(asked.page)

@@ -1,48 +1,69 @@
 """A spider's first requests."""
 
+import random
 from collections.abc import AsyncIterator, Iterator, Mapping
 from typing import Any
 
+from itemadapter import is_item
 from scrapy import Request
 
 from scrapeline.extract.results import Link, ParserFault
 from scrapeline.spiders.carrying import pass_on
 from scrapeline.spiders.engine import SpiderEngine
-from scrapeline.spiders.links import RequestQueue
+from scrapeline.spiders.links import START, RequestQueue
 from scrapeline.spiders.loading import complete
 from scrapeline.spiders.volatile import VolatileValues
 from scrapeline.targets import Target
 
 
 def start_links(
-    target: Target, args: Mapping[str, str], skip: int, at_once: int
-) -> Iterator[tuple[list[Link], int, int]]:
-    """Chunks of links, each with the number of unusable requests, and of all that have now been read."""
+    target: Target, args: Mapping[str, str], run: str, skip: int, at_once: int, heaviest: int
+) -> Iterator[tuple[list[Link], int, int, bool]]:
+    """Chunks of links, each with the number of unusable requests, the number of all that have now been read,
+    and whether it was cut short at `heaviest` bytes."""
+    random.seed(run)  # So that a start that is taken up again draws the same numbers.
     engine = complete(SpiderEngine.open(target, args))
-    queue, outputs, rows = RequestQueue(engine, "start", VolatileValues(engine.opened_at)), engine.start(), 0
+    queue, outputs, rows = RequestQueue(engine, START, VolatileValues(engine.opened_at)), engine.start(), 0
+    at_opening = engine.scheduled
     with engine.afresh():
-        # Those to skip are counted too, since they decide the identity of a later one that repeats them.
-        while chunk := complete(_next(outputs, min(skip - rows, at_once) if rows < skip else at_once)):
+        engine.scheduled = at_opening
+        while True:
+            # Those to skip are counted too, since they decide the identity of a later one that repeats them.
+            most = min(skip - rows, at_once) if rows < skip else at_once
+            chunk, is_heavy = complete(_next(outputs, most, heaviest))
+            if not (chunk or engine.scheduled):
+                return
             for output in (*chunk, *engine.scheduled):
                 if isinstance(output, Request):
                     queue.add(output)
+                elif is_item(output):
+                    queue.add_item(output)
                 elif output is not None:
                     raise ParserFault(
-                        f"The spider's start yields a {type(output).__name__}. A record needs a page as its "
-                        "evidence, so yield it from a callback."
+                        f"The spider's start yields a {type(output).__name__}. Yield a request or an item."
                     )
             engine.scheduled, rows = [], rows + len(chunk)
             links, unusable = queue.take(pass_on(engine, {}, len(queue)).context)
             for fault in queue.faults:
                 raise fault
-            if rows > skip:
-                yield links, sum(unusable.values()), rows
+            if rows > skip or not chunk:
+                yield links, sum(unusable.values()), rows, is_heavy
 
 
-async def _next(outputs: AsyncIterator[Any], most: int) -> list[Any]:
-    chunk = []
+async def _next(outputs: AsyncIterator[Any], most: int, heaviest: int) -> tuple[list[Any], bool]:
+    chunk, weight, weighed = list[Any](), 0, set[int]()
     async for output in outputs:
         chunk.append(output)
-        if len(chunk) == most:
+        for value in _carried_by(output):
+            if id(value) not in weighed:  # A value that requests share is stored once.
+                weighed.add(id(value))
+                weight += len(value if isinstance(value, str | bytes) else repr(value))
+        if len(chunk) == most or weight > heaviest:
             break
-    return chunk
+    return chunk, weight > heaviest
+
+
+def _carried_by(output: object) -> list[object]:
+    if isinstance(output, Request):
+        return [output.body, *output.meta.values(), *output.cb_kwargs.values()]
+    return [output]

@@ -79,6 +79,10 @@ class Attributes:
     def changed(self) -> list[str]:
         return list(dict.fromkeys(name for _, name, _ in self._changes()))
 
+    def places(self) -> list[tuple[object, str]]:
+        """Each changed name, with the object or the class that holds it."""
+        return [(holder, name) for holder, name, _ in self._changes()]
+
     def restore(self) -> None:
         for holder, name, before in self._changes():
             if before is None:

@@ -1,6 +1,7 @@
 """What becomes of each of Scrapy's settings and meta keys. One that is not listed works as in Scrapy, or is the
 project's own."""
 
+import re
 from collections.abc import Mapping
 from enum import StrEnum
 from fnmatch import fnmatchcase
@@ -37,6 +38,7 @@ SETTINGS = _table(
     (_MAPPED, "RETRY_ENABLED RETRY_TIMES", "It becomes `retry.attempts`, with a backoff between them."),
     (_MAPPED, "RETRY_HTTP_CODES", "These are retried, and so are 408, 429 and every 5xx."),
     (_MAPPED, "DEPTH_LIMIT", "It holds unless the target has `limits.depth`."),
+    (_MAPPED, "CLOSESPIDER_PAGECOUNT", "It becomes `limits.pages`."),
     (_MAPPED, "USER_AGENT", "It joins `fetch.headers`. Without it, requests name scrapeline and not Scrapy."),
     (_MAPPED, "DEFAULT_REQUEST_HEADERS", "They join `fetch.headers`."),
     (_MAPPED, "COOKIES_ENABLED", "All workers share the jar of `[session]`."),
@@ -62,7 +64,7 @@ SETTINGS = _table(
     (
         _UNSUPPORTED,
         "FILES_STORE IMAGES_STORE",
-        "Media pipelines do not run. Yield `scrapeline.File(url)` as a value.",
+        "Files are stored with the dataset, and each item says where.",
     ),
     (
         _UNSUPPORTED,
@@ -141,7 +143,7 @@ META_KEYS = _table(
         "A callback gets the rendered HTML and no live page. Give the page type `actions`.",
     ),
     (_UNSUPPORTED, "playwright_*", "Give the page type `actions`, `wait_for` or `block`."),
-    (_UNSUPPORTED, "proxy", "The request goes direct, or through `fetch.proxy`. Set that."),
+    (_UNSUPPORTED, "proxy", "The request goes through `fetch.proxy`, and is refused without that."),
     (
         _UNSUPPORTED,
         "zyte_api* splash selenium impersonate",
@@ -159,6 +161,13 @@ META_KEYS = _table(
     (_IGNORED, "download_slot autothrottle_dont_adjust_delay", "Requests are paced by host."),
     (_IGNORED, "dont_cache download_warnsize", "Every response is kept."),
     (_IGNORED, "download_latency", "It is not set on a response."),
+)
+
+READS_SENT_COOKIES = re.compile(
+    rb"""request\.headers(\.get(list)?\(|\[)\s*b?["']cookie["'](?!\]\s*=[^=])""", re.IGNORECASE
+)
+SENT_COOKIES = (
+    "The cookies that the site has set are sent, but are not in it. Read Set-Cookie from the response."
 )
 
 WAITS = ("wait_for_selector", "wait_for_load_state", "wait_for_timeout")

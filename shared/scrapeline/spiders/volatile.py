@@ -6,6 +6,7 @@ would double them.
 
 import re
 import time
+import uuid
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -15,18 +16,32 @@ _CANDIDATE = re.compile(
     r"|(?<![\d.])(?P<epoch>[12]\d{9})(\d{3}){0,3}(\.\d+)?(?!\d)"
 )
 _CLOCK_SKEW = 60.0
+_random_uuid, _drawn = uuid.uuid4, set[str]()
+
+
+def note_uuids() -> None:
+    """Call it before the project is imported. Only so can a fresh UUID be told from a constant one."""
+
+    def uuid4() -> uuid.UUID:
+        _drawn.add((drawn := _random_uuid()).hex)
+        return drawn
+
+    uuid.uuid4 = uuid4
 
 
 class VolatileValues:
     def __init__(self, since: float, body: bytes = b"", request: str = "") -> None:
         """A value that the page or its request holds is not made up, and nor is a time before `since`."""
         self._since, self._body, self._request = since - _CLOCK_SKEW, body, request
+        _drawn.clear()
 
     def masked(self, text: str, *, uuids: bool = False) -> str:
-        """A UUID may also be a constant, such as an API's key. Mask those only where that can do no harm."""
+        """`uuids` also masks those that this page has not drawn, which may be constants, such as an API's key."""
         return _CANDIDATE.sub(lambda found: "~" if self._is_made_up(found, uuids) else found[0], text)
 
     def _is_made_up(self, found: re.Match[str], uuids: bool) -> bool:
+        if found[0].replace("-", "") in _drawn:
+            return True
         until = time.time() + _CLOCK_SKEW
         if not (uuids if found["uuid"] else any(self._since <= at <= until for at in _moments(found))):
             return False

@@ -16,6 +16,8 @@ from scrapeline.targets.spider_source import facts_of, find_settings, find_spide
 FIRST_PAGE = "parse"
 """The page type of Scrapy's default callback, and of any callback that has none of its own."""
 SITEMAP_PAGE = "parse_sitemap"
+LOCAL = "spider://local/"
+"""Begins the URL of a job that needs no request, since its payload is its response."""
 ANY_DEPTH = 1_000_000
 """Scrapy has no limit but DEPTH_LIMIT, which its own middleware applies."""
 _OWN_PARSING = ("fields", "each", "parser", "auto")
@@ -51,6 +53,7 @@ class InheritedSettings:
     timeout: float = 180.0
     max_size: int = 100 * 10**6
     attempts: int = 3
+    pages: int | None = None
     headers: dict[str, str] = field(default_factory=dict)
     domains: tuple[str, ...] = ()
     """Its `allowed_domains`."""

@@ -247,9 +247,15 @@ class Target(Model):
         if self.spider and self.spider.reads_cookies and "conditional" not in self.fetch.model_fields_set:
             fetch["conditional"] = False  # After a 304 it would read the cookies of an earlier run.
         retry = {} if "attempts" in self.retry.model_fields_set else {"attempts": settings.attempts}
+        limits = (
+            {"pages": settings.pages}
+            if settings.pages and "pages" not in self.limits.model_fields_set
+            else {}
+        )
         return self.model_copy(
             update={
                 "fetch": self.fetch.model_copy(update=fetch),
+                "limits": self.limits.model_copy(update=limits),
                 "retry": self.retry.model_copy(update=retry),
             }
         )

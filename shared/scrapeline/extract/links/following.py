@@ -62,6 +62,12 @@ class LinkSet:
         if priority == "high":
             self._links[page, identity] = first._replace(priority="high")
 
+    def add_local(self, url: str, identity: str, page: str, payload: Payload | None, context: str) -> None:
+        """For a spider's job that makes no request. No link on a page can be one, since `add` refuses its URL."""
+        link = Link(url, identity, host_of(url), page, "normal", payload, context, is_of_any_page=True)
+        _check_size(url, payload, context)
+        self._links[page, identity] = self._outlined(link) if is_large(payload, context) else link
+
     def _outlined(self, link: Link) -> Link:
         payload, context, outline, parts = self._outliner.outline(link.payload, link.context)
         if self._outliner.size > MOST_CARRIED:

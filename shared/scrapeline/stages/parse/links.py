@@ -19,6 +19,7 @@ from scrapeline.pipeline.known_pages import KnownPages
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.runs.run import Run
 from scrapeline.targets import FILE, Target
+from scrapeline.targets.spider import LOCAL
 
 _CACHED_IDS = 50_000
 _DROPPED_HOSTS_PER_PAGE = 8
@@ -81,7 +82,7 @@ class LinkFollower:
                 if key in seen:
                     if link.priority == "high" and (first := seen[key]):
                         seen[key] = first._replace(link=first.link._replace(priority="high"))
-                elif not (scope.allows(link.host) or link.page == FILE):
+                elif not (scope.allows(link.host) or link.page == FILE or link.url.startswith(LOCAL)):
                     unfollowed[job.id].dropped[link.host[:80]] += 1
                 else:
                     child = job_id(run.id, *key)
