@@ -88,3 +88,9 @@ def test_pages_that_unpack_past_the_limit_are_refused(rows, monkeypatch):
     monkeypatch.setattr(streams, "MOST_UNPACKED", 10**6)
     with pytest.raises(UnreadableFile, match="unpack to over 1 MB"):
         rows(pdf(" " * 2 * 10**6))
+
+
+def test_a_cut_row_with_no_rule_between_it_and_the_heading_loses_no_page(rows):
+    first = drawn_table([HEAD, *ROWS[:3], [LONG[0], 7, "2030-02-01"]], top=680)
+    second = drawn_table([[f"Company\n{LONG[2]}", *HEAD[1:]], *ROWS[3:]])
+    assert rows(pdf(first, second)) == [*ROWS[:3], (f"{LONG[0]} {LONG[2]}", 7, "2030-02-01"), *ROWS[3:]]

@@ -3,10 +3,21 @@
 from collections.abc import Sequence
 
 from scrapeline.extract.cells import Merged, Stored
+from scrapeline.extract.tables.headings import MOST_HEADING_ROWS, Wanted, heading_at
 from scrapeline.extract.tables.pdf.wrapping import PrintedRow, figure_columns, had_no_room, rights_of, row_of
 
 _FOOT = 0.8
 """A page whose table ends higher up than this had room for more."""
+
+
+def with_heading_apart(rows: list[list[Stored]], wanted: Wanted) -> list[list[Stored]]:
+    """A cut row may have no rule above it, and so share a box with the repeated heading."""
+    first = rows[0]
+    if isinstance(first, PrintedRow) and wanted.labels and not heading_at(rows, 0, wanted):
+        for end in range(1, min(len(first.lines), MOST_HEADING_ROWS + 1)):
+            if heading_at([heading := row_of(first.lines[:end], len(first))], 0, wanted):
+                return [heading, row_of(first.lines[end:], len(first)), *rows[1:]]
+    return rows
 
 
 def rejoined(
@@ -32,6 +43,6 @@ def rejoined(
     else:
         is_a_part = below.keys() < above.keys()
     shared, rights = above.keys() & below.keys(), rights_of(lines)
-    if is_a_part and shared and all(had_no_room(above[n], below[n], rights[n]) for n in shared):
+    if is_a_part and all(had_no_room(above[n], below[n], rights[n]) for n in shared):
         return row_of([*last.lines, *first.lines], len(last))
     return None

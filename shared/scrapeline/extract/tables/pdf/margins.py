@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
-from statistics import median_low
+from statistics import median, median_low
 
 from scrapeline.extract.pdf import Line, PdfPage, lines_of
 from scrapeline.extract.tables.headings import Wanted
 
 _MOST_LINES = 3
+_DEEPEST = 0.2
+"""How far a margin may reach into the page."""
 _NUMBER = re.compile(r"\d{1,6}")
 
 
@@ -35,11 +37,13 @@ def _margins(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
     gaps = [below.middle - above.middle for above, below in pairwise(lines)]
     usual = median_low(gaps or [0])
     for index, gap in enumerate(gaps, 1):
-        if gap > max(1.3 * usual, 2 * lines[index].height):
+        if gap > median([2 * lines[index].height, 1.3 * usual, 4 * lines[index].height]):
             yield from (part for part in (lines[:index], lines[index:]) if len(part) <= _MOST_LINES)
 
 
 def _is_running(line: Line, page: PdfPage, known: set[tuple[int, str]], wanted: Wanted) -> bool:
+    if min(line.middle - page.top, page.bottom - line.middle) > _DEEPEST * (page.bottom - page.top):
+        return False
     if any(wanted.has_part(phrase.text) for phrase in line.phrases if not phrase.text.isdigit()):
         return False
     numbered = re.compile(rf"Page {page.number}(?: ?(?:of|/) ?\d+)?", re.IGNORECASE)

@@ -7,7 +7,7 @@ from scrapeline.extract.results import UnreadableFile
 from scrapeline.extract.tables.grid import Grid, filled
 from scrapeline.extract.tables.headings import Wanted, find_heading
 from scrapeline.extract.tables.pdf.aligned import AlignedTables
-from scrapeline.extract.tables.pdf.cut_rows import rejoined
+from scrapeline.extract.tables.pdf.cut_rows import rejoined, with_heading_apart
 from scrapeline.extract.tables.pdf.margins import without_margins
 from scrapeline.extract.tables.pdf.ruled import ruled_tables
 
@@ -42,7 +42,10 @@ def _by_page(pages: Iterable[PdfPage], wanted: Wanted) -> Iterator[tuple[PdfPage
             picture = picture or (page.number if page.is_a_picture and has_begun else None)
             continue
         name = f"page {page.number}"
-        grids, was_width, width = [Grid(name, rows) for rows in ruled_tables(page, lines)], width, 0
+        tables, was_width, width = [*ruled_tables(page, lines)], width, 0
+        if tables and len(tables[0][0]) == was_width:
+            tables[0] = with_heading_apart(tables[0], wanted)
+        grids = [Grid(name, rows) for rows in tables]
         is_ruled = False
         for index, grid in enumerate(grids):
             grid.continues = len(grid.rows[0]) == was_width and not (is_ruled and wanted.labels)

@@ -184,6 +184,16 @@ class _Grouping:
         return is_partial and self._gaps[index] < min(0.8 * self._row_gap, 1.3 * below.height)
 
     @cached_property
+    def _leading(self) -> float:
+        """The gap between two lines of one cell, where the table has any that are set close."""
+        close = [
+            gap
+            for gap, line in zip(self._gaps, self._lines, strict=False)
+            if 0.8 * line.height < gap < 1.2 * line.height
+        ]
+        return max(close, default=inf)
+
+    @cached_property
     def _is_set_low(self) -> bool:
         """Whether figures stand on a row's last line, as a spreadsheet prints them, and not on its first."""
         votes = self._is_main[-1] - self._is_main[0]
@@ -210,7 +220,7 @@ class _Grouping:
         if gap < max(0.9 * self._row_gap, 0.8 * below.height) or _begins_small(below):
             return True
         further = index + 1 - self._is_set_low
-        if self._is_main[further]:
+        if self._is_main[further] or gap > 1.35 * self._leading:
             return False
         # Evenly spaced, text in the first column may be a caption, or a row with no figures.
         return min(self._rights, default=0) not in self._lines[further].cells or self._wraps(index)
