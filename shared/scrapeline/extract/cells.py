@@ -1,5 +1,6 @@
 """A table's cells, in one form for every format, and a row as fields see it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -7,6 +8,8 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from lxml import etree
+
+_SPACE_IN_A_FIGURE = re.compile(r"(?<=\d)\s+(?=\d)")
 
 
 @dataclass(slots=True)
@@ -83,6 +86,14 @@ def error_cell(text: str) -> TypedCell:
 
 def link_in_cell(cell: etree._Element) -> str | None:
     return next(map(str, cell.xpath(".//@href | .//@src")), None)
+
+
+def with_lines_apart(text: str, cell: etree._Element) -> str:
+    """The cell's text, with a line break between figures that only its markup parts, as in `120<br>450`."""
+    has_lines = next(cell.iter("br", "p", "div", "li"), None) is not None
+    if not has_lines or any(_SPACE_IN_A_FIGURE.search(str(piece)) for piece in cell.itertext()):
+        return text
+    return _SPACE_IN_A_FIGURE.sub("\n", text)
 
 
 class TableRow(NamedTuple):

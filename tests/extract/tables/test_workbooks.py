@@ -176,3 +176,17 @@ def test_an_xlsx_whose_zip_headers_disagree_on_a_time_is_read(rows):
     for member in zipfile.ZipFile(io.BytesIO(body)).infolist():
         body[member.header_offset + 10] ^= 1
     assert rows(bytes(body), 'fields.company.column = "Company"') == [("Acme",)]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        xlsx(Notices=[["Jobs"], ["120\n450"], ["120 450"]]),
+        b'Jobs\n"120\r\n450"\n120 450\n',
+        b"<table><tr><th>Jobs<tr><td>120<br>450<tr><td><p>120\n450</p></table>",
+    ],
+    ids=["xlsx", "csv", "html"],
+)
+def test_figures_on_two_lines_of_a_cell_are_not_read_as_one(rows, body):
+    two, one = rows(body, 'fields.jobs = { column = "Jobs", type = "int" }')
+    assert "several figures" in two and one == (120450,)

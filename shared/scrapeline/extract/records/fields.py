@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from scrapeline.extract.auto import auto_matches
-from scrapeline.extract.cells import TypedCell, link_in_cell
+from scrapeline.extract.cells import TypedCell, link_in_cell, with_lines_apart
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.documents.selection import PagePart, describe, select_parts, select_values
@@ -145,7 +145,12 @@ def _read_element(spec: Field, source: Source, document: Document, element: Elem
         # Only where they would run into a number. A regex expects the plain digits of "85 m2" and "12.99".
         if _TOUCHING.search(raised) or (not source.regex and _AFTER_A_MARK.search(raised)):
             return raised
-    return read(element, raise_digits=spec.type == "price")
+    text = read(element, raise_digits=spec.type == "price")
+    return (
+        with_lines_apart(text, element)
+        if source.column and spec.is_number_or_date and not source.regex
+        else text
+    )
 
 
 def _with_nested_digits_raised(element: Element) -> Element:

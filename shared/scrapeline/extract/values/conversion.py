@@ -25,6 +25,8 @@ _BOOLEANS = {
 }
 _FORMULA_ERROR = re.compile(r"#\S+/0!|Err:\d{3}")
 """Those that have digits, in any language. A table that was exported from a spreadsheet keeps them as text."""
+_FIGURES_ON_TWO_LINES = re.compile(r"\d *[\r\n]\s*\d{3}\b")
+"""Joined by a space, 120 and 450 would read as one number."""
 
 
 class Converter:
@@ -84,6 +86,10 @@ class Converter:
         match self._field.type:
             case "int" | "decimal" | "price" if _FORMULA_ERROR.fullmatch(text):
                 raise InvalidValue("is a formula's error, and not a number")
+            case "int" | "decimal" | "price" if isinstance(found, str) and _FIGURES_ON_TWO_LINES.search(
+                found
+            ):
+                raise InvalidValue("is several figures, on lines of their own; choose one with regex")
             case "int":
                 return whole_number(Decimal(text)) if is_number else parse_int(text, *self._notation)
             case "decimal":

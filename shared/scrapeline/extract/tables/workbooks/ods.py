@@ -79,7 +79,7 @@ class _SheetRows:
 
 
 def _stored(cell: Element, raised: set[str | None]) -> Stored:
-    text = " ".join(["".join(_pieces(part, raised)) for part in cell if part.tag == f"{_TEXT}p"])
+    text = "\n".join(["".join(_pieces(part, raised)) for part in cell if part.tag == f"{_TEXT}p"])
     if cell.get(f"{_CALC}value-type") == "error" or (text[:1] == "#" and cell.get(f"{_TABLE}formula")):
         return error_cell(text)
     match cell.get(f"{_OFFICE}value-type"):
