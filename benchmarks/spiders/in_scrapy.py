@@ -141,6 +141,7 @@ def crawl_all(question: dict) -> dict[str, dict]:
     for kind in ("ITEM_PIPELINES", "SPIDER_MIDDLEWARES", "DOWNLOADER_MIDDLEWARES", "EXTENSIONS"):
         for component in (*settings[f"{kind}_BASE"], *settings[kind]):
             load_object(component)  # Once, and not in each child.
+    load_object(settings["DOWNLOAD_HANDLERS_BASE"]["http"])
     gc.freeze()
     names = question.get("spiders") or sorted(loader.list())
     if "seed" in question:

@@ -119,13 +119,21 @@ def test_the_guide_to_submissions_leaves_four_of_them_and_no_dataset(workspace, 
     assert workspace.records("--live", name="teas") == []
 
 
-def test_both_ports_of_the_spider_give_the_same_records(workspace, reader):
+@pytest.mark.slow
+def test_the_spider_and_both_its_ports_give_the_same_records(workspace, reader):
     files = [reader.here(text) for _, text in blocks(DOCS / "scrapy.md") if text.startswith("# ")]
-    for name, text in zip(
-        ("targets/code.toml", "parsers/wares.py", "targets/plain.toml"), files, strict=True
-    ):
+    places = (
+        "shop/wares.py",
+        "targets/wares.toml",
+        "targets/code.toml",
+        "parsers/wares.py",
+        "targets/plain.toml",
+    )
+    for name, text in zip(places, files, strict=True):
         workspace.write(name, text)
-    for name in ("code", "plain"):
+    workspace.write("scrapy.cfg", "[settings]\ndefault = shop.settings")
+    workspace.write("shop/settings.py", 'SPIDER_MODULES = ["shop.wares"]')
+    for name in ("wares", "code", "plain"):
         workspace.run(name=name)
         assert sorted((r["sku"], r["name"], r["category"]) for r in workspace.records(name=name)) == [
             ("W-101", "Clay pot", "Pots"),
