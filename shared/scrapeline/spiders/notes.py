@@ -7,9 +7,8 @@ from scrapy import Request
 
 from scrapeline.spiders.engine import SpiderEngine
 from scrapeline.spiders.links import page_methods
-from scrapeline.spiders.support import META_KEYS, Support, treatment_of
+from scrapeline.spiders.support import META_KEYS, WAITS, Support, treatment_of
 
-_WAITS = ("wait_for_selector", "wait_for_load_state", "wait_for_timeout")
 _NO_COLLECTING = "so it cannot count or collect across pages. To drop duplicates, set key."
 
 
@@ -22,7 +21,7 @@ def of_request(engine: SpiderEngine, request: Request) -> Iterator[str]:
             yield f'meta["{name}"] has no effect. {found.advice}'
     if request.meta.get("cookiejar") is not None:
         yield f'meta["cookiejar"]: {META_KEYS["cookiejar"].advice}'
-    for step in (step for step in page_methods(request) if step.method not in _WAITS):
+    for step in (step for step in page_methods(request) if step.method not in WAITS):
         name = step.method if isinstance(step.method, str) else "with a function"
         yield f"The PageMethod {name} is not done. Give the page type `actions`."
 

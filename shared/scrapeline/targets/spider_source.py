@@ -46,7 +46,7 @@ def find_spider(root: Path, name: str) -> SpiderSource:
     module = ".".join(file.relative_to(root).with_suffix("").parts).removesuffix(".__init__") if file else ""
     first = _files_of(root, module) if file else (each for each in map(Path, candidates) if _compiles(each))
     own = _reached(root, first, by_name=False)
-    return SpiderSource(settings_module, module, own, _reached(root, [*settings, *own], by_name=True))
+    return SpiderSource(settings_module, module, own, settings | _reached(root, own, by_name=True))
 
 
 def find_settings(root: Path) -> tuple[str, dict[Path, bytes]]:

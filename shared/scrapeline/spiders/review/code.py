@@ -52,6 +52,7 @@ _CLIENTS = (
     *("urllib3", "treq", "curl_cffi", "cloudscraper", "requests_cache", "ftplib", "geopy.geocoders"),
     *("selenium.webdriver", "undetected_chromedriver", "playwright.sync_api", "playwright.async_api"),
 )
+_OTHER_SCHEMES = ("data:", "file:", "ftp:", "s3:")
 _NO_REQUESTS = ("requests.utils", "requests.compat", "requests.exceptions", "requests.models", "urllib3.util")
 
 
@@ -85,15 +86,11 @@ def of_spider(
             else f"The signal {signal} is never sent",
             "Yield further requests from callbacks, and act on a run's end with `[[webhook]]` or `[[load]]`.",
         )
-    urls = getattr(spider, "start_urls", ())
-    schemes = (
-        {url.partition(":")[0].lower() for url in urls if isinstance(url, str) and ":" in url}
-        if isinstance(urls, list | tuple)
-        else set()
-    )
-    for scheme in sorted(schemes - {"http", "https"}):
+    starts = getattr(spider, "start_urls", ())
+    urls = doings.urls.union(map(str, starts if isinstance(starts, list | tuple) else ()))
+    for scheme in (scheme for scheme in _OTHER_SCHEMES if any(url.startswith(scheme) for url in urls)):
         yield _unsupported(
-            f"It starts at a URL of the scheme {scheme}:",
+            f"The spider requests a URL of the scheme {scheme}",
             "Only http and https are fetched. Serve the file over those, or yield the next requests from `start`.",
         )
 

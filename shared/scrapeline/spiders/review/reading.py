@@ -24,6 +24,8 @@ class Doings:
     meta_keys: set[str] = field(default_factory=set)
     page_methods: set[str] = field(default_factory=set)
     """What it asks of a browser's page, by scrapy-playwright's `PageMethod`."""
+    urls: set[str] = field(default_factory=set)
+    """Of its requests, as far as they are written out."""
     changed_by_callbacks: set[str] = field(default_factory=set)
     """Attributes of `self`."""
 
@@ -42,6 +44,7 @@ def doings_of(kind: type, packages: frozenset[str]) -> Doings:
         doings.writes_files |= own.writes_files
         doings.meta_keys |= own.meta_keys
         doings.page_methods |= own.page_methods
+        doings.urls |= own.urls
         doings.changed_by_callbacks |= own.changed_by_callbacks if definition in bases else set()
         waiting += (each for each in used if str(each.__module__).partition(".")[0] in packages)
     return doings
@@ -67,7 +70,10 @@ def _read(definition: Any) -> tuple[Doings, list[Any]]:
                 ".".join([origin, *rest]) for origin in _origins(value) or [imported.get(first, first)]
             )
             doings.writes_files |= _writes_file(node)
-            if [first, *rest][-1] == "PageMethod":
+            if (name := [first, *rest][-1]).endswith("Request"):
+                urls = (*node.args[:1], *(each.value for each in node.keywords if each.arg == "url"))
+                doings.urls.update(ast.unparse(url).removeprefix("f'").strip("'") for url in urls)
+            elif name == "PageMethod":
                 doings.page_methods.update(ast.unparse(method).strip("'") for method in node.args[:1])
             while ismodule(value) and rest:
                 value = vars(value).get(rest.pop(0))
