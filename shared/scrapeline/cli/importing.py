@@ -32,9 +32,13 @@ def import_scrapy(args: argparse.Namespace) -> int:
 
 def _show(args: argparse.Namespace, spiders: list[authoring.ImportedSpider]) -> None:
     with_targets = [spider for spider in spiders if spider.target]
-    for spider in with_targets:
-        if len(with_targets) <= _MOST_LISTED or (spider.written and spider.target != spider.spider):
-            say(f"{'Wrote' if spider.written else 'Kept'} targets/{spider.target}.toml, for {spider.spider}")
+    renamed = [spider for spider in with_targets if spider.written and spider.target != spider.spider]
+    for spider in with_targets if len(with_targets) <= _MOST_LISTED else renamed[:_MOST_LISTED]:
+        say(f"{'Wrote' if spider.written else 'Kept'} targets/{spider.target}.toml, for {spider.spider}")
+    if len(renamed) > _MOST_LISTED:
+        say(
+            f"{len(renamed) - _MOST_LISTED:,} more targets are not named as their spiders are. --json lists all."
+        )
     for line in finding_lines(
         {each.target or each.spider: each.findings for each in spiders if not each.error}
     ):

@@ -100,8 +100,8 @@ DIFFERENCES = {
         "click is not"
     ],
     "def closed(self, reason): ...": ["closed is never called"],
-    "start_urls = ['file:///list.html']": ["scheme file:"],
-    "async def start(self): yield scrapy.Request('data:,')": ["scheme data:"],
+    "start_urls = ['file:///list.html']": ["with 'file:'"],
+    "async def start(self): yield scrapy.Request('data:,')": ["with 'data:'"],
     "def __init__(self, city): ...": ["Give city in spider_args"],
     "def __init__(self, city='Oslo'): self.city = city": [],
 }

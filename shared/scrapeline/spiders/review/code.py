@@ -90,7 +90,7 @@ def of_spider(
     urls = doings.urls.union(map(str, starts if isinstance(starts, list | tuple) else ()))
     for scheme in (scheme for scheme in _OTHER_SCHEMES if any(url.startswith(scheme) for url in urls)):
         yield _unsupported(
-            f"The spider requests a URL of the scheme {scheme}",
+            f"The spider requests a URL that begins with {scheme!r}",
             "Only http and https are fetched. Serve the file over those, or yield the next requests from `start`.",
         )
 
