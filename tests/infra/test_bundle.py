@@ -88,8 +88,9 @@ def test_all_that_a_handler_can_import_is_in_its_function(tmp_path):
             for each in imports_in(file.read_bytes())
             if not each.is_optional
         }
-        # The packages of destinations are imported only where a target has one.
+        # The packages of destinations, documents and spiders are imported only where a target has one.
         elsewhere = {"scrapeline", *sys.stdlib_module_names, *bundling._ONLY_FOR}
+        elsewhere |= {*bundling._FOR_DOCUMENTS, *bundling._FOR_SPIDERS}
         third_party = {each for each in needed if each.partition(".")[0] not in elsewhere}
         assert "boto3" in third_party
         assert {each for each in third_party if not held.provides(each)} == set()
