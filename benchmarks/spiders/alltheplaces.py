@@ -22,6 +22,7 @@ from benchmarks.spiders.checkouts import answer_of, as_sent, working_copy
 from scrapeline.extract.results import Link
 from scrapeline.sandbox import STARTS_AT_ONCE, ComputeStarts, DescribeSpider, Sandbox, Unparsed
 from scrapeline.targets import Payload, Project, Target
+from scrapeline.targets.spider import LOCAL
 
 MARK = 0.85
 SAME, UNTOLD, UNSTEADY = "same", "different, and not told why", "different in two runs of Scrapy itself"
@@ -95,7 +96,11 @@ def first_requests(sandbox: Sandbox, target: Target) -> list[dict] | Unparsed:
     for starts in sandbox.run(ComputeStarts(target, target.start[0], "run", 0.0, {}, 0)):
         if isinstance(starts, Unparsed):
             return starts
-        requests = [_request(link, description.inherited.headers) for link in starts.links]
+        requests = [
+            _request(link, description.inherited.headers)
+            for link in starts.links
+            if not link.url.startswith(LOCAL)
+        ]
         if starts.rows == STARTS_AT_ONCE:
             break
     return requests

@@ -90,7 +90,9 @@ DIFFERENCES = {
     "custom_settings = {'ITEM_PIPELINES': {'bot.parts.Summing': 1, 'bot.parts.Tidying': 2}}": [
         "never closed"
     ],
-    "custom_settings = {'ITEM_PIPELINES': {'scrapy.pipelines.files.FilesPipeline': 1}}": ["scrapeline.File"],
+    "custom_settings = {'ITEM_PIPELINES': {'scrapy.pipelines.files.FilesPipeline': 1}}": [
+        "only chooses the files"
+    ],
     "def parse(self, response): yield response.follow('a', meta={'cookiejar': 1})": ["several cookie jars"],
     "def parse(self, response): response.meta['proxy'] = 'a'": ['meta["proxy"]'],
     "def parse(self, response): self.seen[1].add(2); self.n += 1": ["self.n.", "self.seen."],
@@ -100,8 +102,8 @@ DIFFERENCES = {
         "click is not"
     ],
     "def closed(self, reason): ...": ["closed is never called"],
-    "start_urls = ['file:///list.html']": ["with 'file:'"],
-    "async def start(self): yield scrapy.Request('data:,')": ["with 'data:'"],
+    "start_urls = ['ftp://127.0.0.1:9/a', 'data:,']": ["with 'ftp:'"],
+    "async def start(self): yield scrapy.Request('s3://a/b')": ["with 's3:'"],
     "def __init__(self, city): ...": ["Give city in spider_args"],
     "def __init__(self, city='Oslo'): self.city = city": [],
 }

@@ -52,7 +52,7 @@ _CLIENTS = (
     *("urllib3", "treq", "curl_cffi", "cloudscraper", "requests_cache", "ftplib", "geopy.geocoders"),
     *("selenium.webdriver", "undetected_chromedriver", "playwright.sync_api", "playwright.async_api"),
 )
-_OTHER_SCHEMES = ("data:", "file:", "ftp:", "s3:")
+_OTHER_SCHEMES = ("ftp:", "s3:")
 _NO_REQUESTS = ("requests.utils", "requests.compat", "requests.exceptions", "requests.models", "urllib3.util")
 
 
@@ -91,7 +91,7 @@ def of_spider(
     for scheme in (scheme for scheme in _OTHER_SCHEMES if any(url.startswith(scheme) for url in urls)):
         yield _unsupported(
             f"The spider requests a URL that begins with {scheme!r}",
-            "Only http and https are fetched. Serve the file over those, or yield the next requests from `start`.",
+            "It is not fetched. Request the file over http or https.",
         )
 
 
@@ -99,7 +99,8 @@ def of_pipeline(pipeline: Component, packages: frozenset[str]) -> Iterator[Spide
     subject = f"The pipeline {pipeline.path}"
     if not pipeline.runs:
         yield _unsupported(
-            f"{subject} does not run, since it downloads", "Yield `scrapeline.File(url)` as a value."
+            f"{subject} only chooses the files",
+            "They are stored with the dataset as they are, named by their content. Each item says where.",
         )
         return
     kind: Any = load_object(pipeline.path)
