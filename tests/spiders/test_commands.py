@@ -68,3 +68,11 @@ def test_a_submission_follows_its_redirect_and_keeps_to_the_allowed_domains(proj
     assert values(submitted.rows) == [("Fern", "none")]
     assert site.log[-1].headers["User-Agent"] == "bot"
     assert "allowed_domains" in project("submit", "plants", f"http://localhost:{site.port}/1", expect=2).said
+
+
+def test_a_start_that_fails_is_told_by_its_own_lines(project, site):
+    write_spider(project.folder, site, "async def start(self):\n    yield 1 / 0")
+    said = project.run(expect=None).said
+    assert "plants.py" in said
+    assert "ZeroDivisionError" in said
+    assert "asyncio" not in said

@@ -394,6 +394,7 @@ def test_a_files_pipeline_chooses_what_is_downloaded(run, rig, site):
         def get_media_requests(self, item, info):
             return [scrapy.Request(SITE + "/2"), scrapy.FormRequest(SITE + "/3", formdata={"a": "b"})]
         def item_completed(self, results, item, info):
+            __import__("json").dumps(item)
             return item | {"paths": [result["path"] for ok, result in results if ok]}
     """
     settings = """

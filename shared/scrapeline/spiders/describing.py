@@ -14,7 +14,7 @@ from scrapy.utils.conf import build_component_list
 from scrapy.utils.python import global_object_name
 
 from scrapeline.spiders.description import Component, SpiderDescription
-from scrapeline.spiders.loading import code_of, complete, is_set, make_crawler
+from scrapeline.spiders.loading import code_of, complete_opening, is_set, make_crawler
 from scrapeline.spiders.media import is_media_pipeline
 from scrapeline.spiders.requests import header_pairs
 from scrapeline.targets import Target
@@ -28,7 +28,7 @@ _UNSENT_SIGNALS = (
 
 
 def describe(target: Target, args: Mapping[str, str]) -> SpiderDescription:
-    return description_of(complete(make_crawler(target, args)), code_of(target).digest)
+    return description_of(complete_opening(make_crawler(target, args)), code_of(target).digest)
 
 
 def description_of(crawler: Crawler, version: str = "") -> SpiderDescription:

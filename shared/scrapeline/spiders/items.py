@@ -10,6 +10,7 @@ from scrapeline.extract.files import File
 from scrapeline.extract.records import ItemMaker
 from scrapeline.extract.results import Item, ParserFault
 from scrapeline.jobs.ids import OF_ANY_PAGE
+from scrapeline.spiders.media import file_for
 from scrapeline.spiders.volatile import VolatileValues
 from scrapeline.targets import PageType
 
@@ -31,7 +32,7 @@ class PageItems:
         if not is_item(item):
             raise ParserFault(f"The spider yields a {type(item).__name__}. Yield an item, a request or None.")
         adapter = ItemAdapter(item)
-        values = _as_plain(item)
+        values = {name: _as_plain(value) for name, value in adapter.items()}
         for name in values if not isinstance(item, dict) else ():
             if serializer := adapter.get_field_meta(name).get("serializer"):
                 values[name] = serializer(adapter[name])
@@ -58,6 +59,8 @@ class PageItems:
 
 def _as_plain(value: Any) -> Any:
     """As `ItemAdapter.asdict`, which would take a `File` for an item."""
+    if file := file_for(value):
+        return file
     if isinstance(value, str | File):
         return value
     if isinstance(value, list | tuple):

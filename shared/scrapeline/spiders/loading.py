@@ -15,6 +15,8 @@ from scrapy.exceptions import ScrapyDeprecationWarning
 from scrapy.settings import SETTINGS_PRIORITIES, Settings
 from scrapy.utils.misc import build_from_crawler, load_object
 
+from scrapeline.extract.results import ParserFault
+from scrapeline.spiders.faults import account_of
 from scrapeline.spiders.listing import search_for, spiders_of
 from scrapeline.spiders.volatile import note_uuids
 from scrapeline.targets import Target
@@ -33,6 +35,16 @@ _SETTINGS_AS_ATTRIBUTES = {
 
 def complete(work: Coroutine[Any, Any, T]) -> T:
     return _loop().run_until_complete(work)
+
+
+def complete_opening(work: Coroutine[Any, Any, T]) -> T:
+    """For making a spider and reading its start, whose errors become the reason for a pause."""
+    try:
+        return complete(work)
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise ParserFault(account_of(error)) from None
 
 
 @cache

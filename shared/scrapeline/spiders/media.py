@@ -14,23 +14,26 @@ if TYPE_CHECKING:
     from scrapeline.spiders.engine import SpiderEngine
 
 
-class _FileInfo(File):
-    """A pipeline reads it as the result of a download. Its path is itself, and so becomes the stored file."""
+class _Path(str):
+    """Where Scrapy would store a file. Later pipelines read it as text, and in a record it becomes the file."""
 
-    def __getitem__(self, name: str) -> Any:
-        return {"url": self.url, "path": self, "checksum": None, "status": "downloaded"}[name]
+    url: str
 
-    def get(self, name: str, default: Any = None) -> Any:
-        return self[name] if name in ("url", "path", "checksum", "status") else default
+
+def file_for(value: object) -> File | None:
+    """The file, if the value is a media pipeline's result or the path in one."""
+    path = value.get("path") if isinstance(value, dict) and "checksum" in value else value
+    return File(path.url) if isinstance(path, _Path) else None
 
 
 class _WithoutDownloads:
     crawler: Any
+    file_path: Any
 
     def _get_store(self, uri: str) -> None:
         """FILES_STORE is not written to, so it is not opened either."""
 
-    async def _process_request(self, request: Request, info: object, item: object) -> File:
+    async def _process_request(self, request: Request, info: object, item: object) -> dict[str, str]:
         engine: SpiderEngine = self.crawler.engine
         if engine.is_offsite(request):
             raise IgnoreRequest
@@ -41,7 +44,9 @@ class _WithoutDownloads:
             raise IgnoreRequest
         if request.headers or request.cookies:
             engine.page_notes.append("A file is requested without headers or cookies of its own.")
-        return _FileInfo(request.url)
+        path = _Path(self.file_path(request, info=info, item=item))
+        path.url = request.url
+        return {"url": request.url, "path": path, "checksum": "", "status": "downloaded"}
 
 
 def is_media_pipeline(pipeline: Any) -> bool:

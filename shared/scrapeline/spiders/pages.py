@@ -2,7 +2,6 @@
 
 import json
 import random
-import traceback
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -21,6 +20,7 @@ from scrapeline.jobs.ids import OWNER_LENGTH, request_of
 from scrapeline.spiders import notes
 from scrapeline.spiders.carrying import pass_on, take_up
 from scrapeline.spiders.engine import SpiderEngine
+from scrapeline.spiders.faults import account_of
 from scrapeline.spiders.items import PageItems
 from scrapeline.spiders.links import RequestQueue, fingerprint_of
 from scrapeline.spiders.loading import complete
@@ -137,7 +137,7 @@ class _Scrape:
             raise
         except Exception as error:
             if error is not result:  # An errback may raise its failure again, and one that is missing does.
-                self._faults.append(_account_of(error))
+                self._faults.append(account_of(error))
                 await self._engine.send(signals.spider_error, failure=_failure(error), response=response)
 
     async def _outputs(self, result: Response | Exception) -> AsyncIterator[Any]:
@@ -166,7 +166,7 @@ class _Scrape:
         except MemoryError:
             raise
         except Exception as error:
-            self._faults.append(_account_of(error))
+            self._faults.append(account_of(error))
             await engine.send(signals.item_error, item=item, response=response, failure=_failure(error))
         else:
             await engine.send(signals.item_scraped, item=item, response=response)
@@ -182,14 +182,3 @@ class _Scrape:
 
 def _failure(error: Exception) -> twisted.Failure:
     return twisted.Failure(error)  # type: ignore[no-untyped-call]
-
-
-def _account_of(error: Exception) -> str:
-    if isinstance(error, ParserFault):
-        return str(error)
-    report = traceback.TracebackException.from_exception(error)
-    engines = ("/scrapeline/spiders/", "/scrapy/", "/twisted/")
-    report.stack[:] = [
-        f for f in report.stack if not any(part in f.filename for part in engines)
-    ] or report.stack
-    return "".join(report.format())

@@ -11,7 +11,7 @@ from scrapeline.extract.results import Link, ParserFault
 from scrapeline.spiders.carrying import pass_on
 from scrapeline.spiders.engine import SpiderEngine
 from scrapeline.spiders.links import START, RequestQueue
-from scrapeline.spiders.loading import complete
+from scrapeline.spiders.loading import complete_opening
 from scrapeline.spiders.volatile import VolatileValues
 from scrapeline.targets import Target
 
@@ -22,7 +22,7 @@ def start_links(
     """Chunks of links, each with the number of unusable requests, the number of all that have now been read,
     and whether it was cut short at `heaviest` bytes."""
     random.seed(run)  # So that a start that is taken up again draws the same numbers.
-    engine = complete(SpiderEngine.open(target, args))
+    engine = complete_opening(SpiderEngine.open(target, args))
     queue, outputs, rows = RequestQueue(engine, START, VolatileValues(engine.opened_at)), engine.start(), 0
     at_opening = engine.scheduled
     with engine.afresh():
@@ -30,7 +30,7 @@ def start_links(
         while True:
             # Those to skip are counted too, since they decide the identity of a later one that repeats them.
             most = min(skip - rows, at_once) if rows < skip else at_once
-            chunk, is_heavy = complete(_next(outputs, most, heaviest))
+            chunk, is_heavy = complete_opening(_next(outputs, most, heaviest))
             if not (chunk or engine.scheduled):
                 return
             for output in (*chunk, *engine.scheduled):
