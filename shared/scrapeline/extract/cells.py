@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lxml import etree
@@ -58,6 +59,7 @@ def cell_of(stored: Stored) -> Cell:
     return stored
 
 
+@lru_cache(maxsize=4096)  # Most columns repeat their numbers.
 def number_cell(number: float, *, mask: str = "", percent: bool = False) -> TypedCell:
     """A spreadsheet's number. Its format may be a `mask` of zeros, or show it as a percentage."""
     # A spreadsheet shows 15 digits. What a float has beyond them is noise, as in 0.30000000000000004.

@@ -1,6 +1,7 @@
 """Goes through a PDF's pages, and follows a table from one to the next."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from scrapeline.extract.pdf import PdfPage
 from scrapeline.extract.results import UnreadableFile
@@ -19,9 +20,14 @@ def pdf_grids(pages: Iterable[PdfPage], wanted: Wanted) -> Iterator[Grid]:
     for page, grids in _by_page(pages, wanted):
         if held and grids and held[-1].is_a_table and grids[0].is_a_table:
             _mend_break(held[-1], grids[0], ends, wanted)
-        yield from held
+        yield from map(_without_lines, held)
         held, ends = grids, (page.top, page.bottom)
-    yield from held
+    yield from map(_without_lines, held)
+
+
+def _without_lines(grid: Grid) -> Grid:
+    """Records outlast their page, and would keep all its words in memory."""
+    return replace(grid, rows=[[*row] for row in grid.rows])
 
 
 def _mend_break(before: Grid, grid: Grid, ends: tuple[float, float], wanted: Wanted) -> None:
