@@ -76,3 +76,15 @@ def test_a_start_that_fails_is_told_by_its_own_lines(project, site):
     assert "plants.py" in said
     assert "ZeroDivisionError" in said
     assert "asyncio" not in said
+
+
+def test_check_names_a_middleware_that_scrapy_refuses_and_a_proxy_in_the_environment(
+    project, site, monkeypatch
+):
+    monkeypatch.setenv("HTTPS_PROXY", site.url)
+    before = "class Old:\n    def process_spider_output(self, response, result):\n        yield from result"
+    settings = 'SPIDER_MIDDLEWARES = {"bot.spiders.plants.Old": 1}'
+    write_spider(project.folder, site, "def parse(self, r): pass", settings, before=before)
+    said = project("check").said
+    assert "plain process_spider_output" in said
+    assert "HTTPS_PROXY" in said

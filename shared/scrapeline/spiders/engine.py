@@ -32,7 +32,7 @@ from scrapeline.spiders.media import replace_media_pipelines
 from scrapeline.spiders.requests import RequestCodec
 from scrapeline.spiders.state import Attributes
 from scrapeline.spiders.stats import PageStats
-from scrapeline.spiders.support import READS_SENT_COOKIES, SENT_COOKIES
+from scrapeline.spiders.surroundings import other_findings
 from scrapeline.spiders.tagged import TaggedJson
 from scrapeline.targets import Target
 
@@ -60,8 +60,7 @@ class SpiderEngine:
             for each in downloader_middlewares_of(settings)
             if not each.runs
         )
-        if any(READS_SENT_COOKIES.search(source) for _, source in code_of(target).sources):
-            self.notes.append(f"The spider reads a request's Cookie header. {SENT_COOKIES}")
+        self.notes += (f"{each.subject}. {each.advice}" for each in other_findings(target, settings))
         settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, "cmdline")  # It reads the source from the disk.
         settings.freeze()
         crawler.extensions = ExtensionManager(crawler=crawler)

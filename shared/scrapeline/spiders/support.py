@@ -1,7 +1,6 @@
 """What becomes of each of Scrapy's settings and meta keys. One that is not listed works as in Scrapy, or is the
 project's own."""
 
-import re
 from collections.abc import Mapping
 from enum import StrEnum
 from fnmatch import fnmatchcase
@@ -161,13 +160,6 @@ META_KEYS = _table(
     (_IGNORED, "download_slot autothrottle_dont_adjust_delay", "Requests are paced by host."),
     (_IGNORED, "dont_cache download_warnsize", "Every response is kept."),
     (_IGNORED, "download_latency", "It is not set on a response."),
-)
-
-READS_SENT_COOKIES = re.compile(
-    rb"""request\.headers(\.get(list)?\(|\[)\s*b?["']cookie["'](?!\]\s*=[^=])""", re.IGNORECASE
-)
-SENT_COOKIES = (
-    "The cookies that the site has set are sent, but are not in it. Read Set-Cookie from the response."
 )
 
 WAITS = ("wait_for_selector", "wait_for_load_state", "wait_for_timeout")

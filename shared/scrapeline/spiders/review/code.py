@@ -1,6 +1,7 @@
 """Findings in the source of a spider, and of the pipelines and spider middlewares that run with it."""
 
 from collections.abc import Iterator
+from inspect import isasyncgenfunction
 from typing import Any
 
 from scrapy import Spider
@@ -124,6 +125,12 @@ def of_spider_middleware(middleware: Component, packages: frozenset[str]) -> Ite
     if middleware.is_built_in:
         return
     subject, kind = f"The spider middleware {middleware.path}", load_object(middleware.path)
+    plain = getattr(kind, "process_spider_output", None)
+    if plain and not (isasyncgenfunction(plain) or hasattr(kind, "process_spider_output_async")):
+        yield _unsupported(
+            f"{subject} has a plain process_spider_output, which Scrapy 2.19 refuses",
+            "A run will pause. Make the method an async generator, with `async for` over the result.",
+        )
     doings = doings_of(kind, packages)
     yield from _of_requests(subject, doings)
     if outside := _work_outside(doings):

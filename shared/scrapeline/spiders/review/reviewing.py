@@ -14,6 +14,7 @@ from scrapeline.spiders.loading import code_of, complete, load_class, load_setti
 from scrapeline.spiders.review.code import of_pipeline, of_spider, of_spider_middleware
 from scrapeline.spiders.review.settings import of_settings
 from scrapeline.spiders.support import Support
+from scrapeline.spiders.surroundings import other_findings
 from scrapeline.targets import Target
 
 
@@ -22,6 +23,7 @@ def review(target: Target) -> tuple[SpiderFinding, ...]:
     assert crawler.spider
     description, packages = description_of(crawler), code_of(target).packages
     findings += of_settings(description, target)
+    findings += other_findings(target, crawler.settings)
     findings += of_spider(crawler.spider, description, packages)
     for pipeline in description.pipelines:
         findings += of_pipeline(pipeline, packages)
