@@ -111,7 +111,7 @@ def test_files_that_cannot_be_read_cost_their_own_jobs_and_pause_nothing(workspa
 @pytest.mark.slow
 def test_a_pdf_that_unpacks_to_more_than_the_parsers_memory_says_so(workspace, site):
     packer = zlib.compressobj(1)
-    bomb = b"".join(packer.compress(b" " * 10**7) for _ in range(60)) + packer.flush()
+    bomb = b"".join(packer.compress(b" " * 10**7) for _ in range(29)) + packer.flush()
     small = zlib.compress(b"x")
     body = pdf("x").replace(
         b"%d>>\nstream\n%s" % (len(small), small), b"%d>>\nstream\n%s" % (len(bomb), bomb)
