@@ -86,7 +86,8 @@ def test_a_project_is_deployed_and_a_removed_target_takes_its_queues_along(accou
     account.deploy(account.assembly, "--all", "--no-validation")
 
     # cdk reports success even where moto has failed to create a resource, so look at each.
-    assert account.queues() == {"fetch-shop", "dead-shop", "parse", "parse-dead", "failed-starts"}
+    shared = {"submissions", "parse", "parse-dead", "failed-starts"}
+    assert account.queues() == {"fetch-shop", "dead-shop", *shared}
     parameter = account.client("ssm").get_parameter(Name="/scrapeline/trial/deployment")["Parameter"]
     deployment = json.loads(parameter["Value"])
     table = account.client("dynamodb").describe_table(TableName=deployment["table"])["Table"]
@@ -110,4 +111,4 @@ def test_a_project_is_deployed_and_a_removed_target_takes_its_queues_along(accou
         account.project, tmp_path / "emptied", env="trial", remove_all_targets="true"
     )
     account.deploy(emptied, "--exclusively", "*-targets-*", "--no-validation")
-    assert account.queues() == {"parse", "parse-dead", "failed-starts"}
+    assert account.queues() == shared
