@@ -9,7 +9,13 @@ def main(picture):
     with (
         running_demo() as demo,
         launched_chromium() as chromium,
-        watched_tab(chromium, demo, name="Pricing team", viewport={"width": 1200, "height": 896}, device_scale_factor=1.5) as tab,
+        watched_tab(
+            chromium,
+            demo,
+            name="Pricing team",
+            viewport={"width": 1200, "height": 896},
+            device_scale_factor=1.5,
+        ) as tab,
     ):
         tab.goto("/targets/teas/held")
         tab.get_by_role("link", name="/loose-leaf/").first.click()

@@ -21,6 +21,8 @@ _NUMBER, _TEXT, _FLAG, _OTHER = range(4)
 _FOLDED_TO_ASCII = "ßİŉſǰẖẗẘẙẚẞ\N{KELVIN SIGN}ﬀﬁﬂﬃﬄﬅﬆ"
 _SORTED_IN_ANY_CASE = 200
 """Characters. Folding all of a long text would take most of a sort's time."""
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]+")
+_REST_OF_A_KEY = re.compile(rb'[^"\\,]*": ')
 
 _fields_of = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _spelled_fields_of = msgspec.json.Decoder(dict[str, Any], float_hook=str).decode
@@ -42,18 +44,27 @@ def matching(
 
 def _with_text(lines: Iterable[bytes], wanted: str) -> Iterator[bytes]:
     as_written = encode_basestring(wanted)[1:-1].encode()
-    outside_a_key = re.compile(re.escape(as_written) + rb'(?![^"\\,]*": )')
     # Folding all of Unicode takes five times as long as folding ASCII, so it is done only where it could matter.
-    stand_ins = [letter.encode() for letter in _FOLDED_TO_ASCII if set(letter.casefold()) & set(wanted)]
-    is_ascii = wanted.isascii()
+    ascii_part = max(_BEYOND_ASCII.split(as_written), key=len)
+    stand_ins = [
+        (letter.encode(), letter.casefold().encode())
+        for letter in _FOLDED_TO_ASCII
+        if set(letter.casefold()) & set(ascii_part.decode())
+    ]
     for line in lines:
         values = line[: line.rindex(b'"_meta": ')]
-        if values.isascii() or (is_ascii and not any(map(values.__contains__, stand_ins))):
-            folded = values.lower()
-        else:
-            folded = values.decode().casefold().encode()
+        folded = values.lower()
+        if not values.isascii():
+            for letter, spelled_out in stand_ins:
+                if letter[-1] in folded:  # One byte is found many times faster than several.
+                    folded = folded.replace(letter, spelled_out)
+            if ascii_part != as_written and ascii_part in folded:
+                folded = values.decode().casefold().encode()
+        at = folded.find(as_written)
+        while at >= 0 and _REST_OF_A_KEY.match(folded, at + len(as_written)):
+            at = folded.find(as_written, at + 1)
         # What is found so may still be in an escape, or between two values.
-        if as_written in folded and outside_a_key.search(folded) and _holds(_spelled(values), wanted):
+        if at >= 0 and _holds(_spelled(values), wanted):
             yield line
 
 
