@@ -98,6 +98,7 @@ def test_a_file_that_is_no_store_is_named(workspace):
     assert "not a scrapeline store" in workspace.run(expect=1).err
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_under_the_captures_costs_no_attempt(workspace, site, monkeypatch):
     def no_space(descriptor):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
