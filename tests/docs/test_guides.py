@@ -179,7 +179,10 @@ def test_the_commands_for_dead_letters_review_and_erasure_clear_a_troubled_run(w
         ],
     }
     for page in ("failures.md", "review.md", "datasets.md", "stewardship.md"):
-        script = "".join(text for language, text in blocks(DOCS / page) if language == "sh")
+        # The partial run is of another target, and has a test of its own.
+        script = "".join(
+            text for kind, text in blocks(DOCS / page) if kind == "sh" and "--partial" not in text
+        )
         for words in commands(script.replace("https://people.example/profile/17", f"{site.url}/plants/6")):
             ran = workspace(*(ids[words[0]]() if word == "ID" else word for word in words), expect=None)
             assert ran.status in (0, 3), ran.err

@@ -101,10 +101,9 @@ def test_a_project_is_deployed_and_a_removed_target_takes_its_queues_along(accou
         assert function["Environment"]["Variables"]["SCRAPELINE_TABLE"] == deployment["table"]
         assert function["CodeSize"] > 10_000
     assert len(functions.list_layers()["Layers"]) == 1  # moto attaches none to a function.
-    (mapping,) = functions.list_event_source_mappings(FunctionName="scrapeline-trial-fetcher")[
-        "EventSourceMappings"
-    ]
-    assert mapping["EventSourceArn"].endswith(":scrapeline-trial-fetch-shop")
+    mappings = functions.list_event_source_mappings(FunctionName="scrapeline-trial-fetcher")
+    sources = {mapping["EventSourceArn"].rpartition(":")[2] for mapping in mappings["EventSourceMappings"]}
+    assert sources == {"scrapeline-trial-fetch-shop", "scrapeline-trial-submissions"}
 
     (account.project / "targets/shop.toml").unlink()
     emptied = synthesize_templates(
