@@ -35,6 +35,11 @@ class Terminal:
         os.write(self.keys, f"{line}\n".encode())
 
 
+def heed_ctrl_c():
+    """A shell that starts the tests in the background ignores it, and children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.fixture
 def try_at_a_terminal(workspace):
     terminal = Terminal()
@@ -44,7 +49,9 @@ def try_at_a_terminal(workspace):
         workspace.write("saved.html", "<h1>Tea</h1>")
         workspace.target(pages=PAGES, top='limits.parse_time = "3s"')
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal.tty)
-        process = workspace.spawn("try", "plants", str(workspace.folder / "saved.html"), **streams)
+        process = workspace.spawn(
+            "try", "plants", str(workspace.folder / "saved.html"), preexec_fn=heed_ctrl_c, **streams
+        )
         terminal.read_until("(Pdb) ")
         return terminal, process
 
