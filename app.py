@@ -1,4 +1,4 @@
-"""The clone's CDK app: `cdk deploy --all -c env=NAME -c project=DIR`. See docs/deploy.md."""
+"""The clone's CDK app: `cdk deploy --all -c env=NAME -c project=DIR`. See docs/how-to/deploy.md."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""When each alarm fires, and what it then says. docs/runbook.md has an entry for each.
+"""When each alarm fires, and what it then says. docs/how-to/runbook.md has an entry for each.
 
 CloudWatch bills an alarm by the metrics that it reads, so each of a target's reads one.
 """

@@ -79,7 +79,7 @@ def _add_alarm(
         alarm_name=name,
         alarm_description=(
             f"{rule.meaning}\n{owner}\nType: scrapeline {rule.command} --env {environment.names.env}\n"
-            f"Runbook: docs/runbook.md#{rule.kind}"
+            f"Runbook: docs/how-to/runbook.md#{rule.kind}"
         ),
         metrics=queries,
         threshold=rule.threshold,

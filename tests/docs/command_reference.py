@@ -1,4 +1,4 @@
-"""docs/commands.md, made from the argument parser. argparse's own layout differs between Pythons."""
+"""docs/reference/commands.md, made from the argument parser. argparse's own layout differs between Pythons."""
 
 import argparse
 
@@ -13,7 +13,7 @@ INTRODUCTION = """\
 `scrapeline COMMAND --help` prints the same. [Failures](failures.md#exit-status) explains the exit status.
 With `--json`, standard output holds only JSON, and remarks go to standard error.
 
-These options go before or after any command. [Deploying](deploy.md) explains environments.
+These options go before or after any command. [Deploying](../how-to/deploy.md) explains environments.
 """
 EVERYWHERE = ("project", "env")
 

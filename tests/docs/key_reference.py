@@ -1,4 +1,4 @@
-"""The tables of docs/targets.md, made from the models. Each stands under a comment that names its models."""
+"""The tables of docs/reference/targets.md, made from the models. Each stands under a comment that names its models."""
 
 import json
 import re

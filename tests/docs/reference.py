@@ -6,9 +6,9 @@ from tests.docs.markdown import DOCS, read
 
 def pages():
     return {
-        DOCS / "api.md": api_reference.with_table(read(DOCS / "api.md")),
-        DOCS / "commands.md": command_reference.page(),
-        DOCS / "targets.md": key_reference.with_tables(read(DOCS / "targets.md")),
+        DOCS / "how-to/api.md": api_reference.with_table(read(DOCS / "how-to/api.md")),
+        DOCS / "reference/commands.md": command_reference.page(),
+        DOCS / "reference/targets.md": key_reference.with_tables(read(DOCS / "reference/targets.md")),
     }
 
 

@@ -14,7 +14,9 @@ from tests.support.api import TOKEN, served_api
 @pytest.mark.slow
 def test_the_examples_print_what_the_page_shows(workspace):
     page = [
-        (language, text) for language, text in blocks(DOCS / "api.md") if "scrapeline console" not in text
+        (language, text)
+        for language, text in blocks(DOCS / "how-to/api.md")
+        if "scrapeline console" not in text
     ]
     script, shown = ("".join(text for language, text in page if language == kind) for kind in ("sh", "text"))
     with serve() as shop, open_workspace(workspace.folder) as opened, served_api(opened) as api:

@@ -73,7 +73,7 @@ def reader(workspace):
 
 
 def test_the_tutorial_leads_through_three_faults_and_a_redesign(workspace, reader):
-    statuses = reader.follow("tutorial.md", "targets/teas.toml")
+    statuses = reader.follow("tutorial/tutorial.md", "targets/teas.toml")
     assert (set(statuses), statuses.count(3), statuses[-4:]) == ({0, 3}, 3, [0] * 4)
     prices = {record["name"]: record["price"] for record in workspace.records(name="teas")}
     assert (len(prices), prices["Keemun"], prices["Matcha"], prices["Oolong"]) == (12, 5.75, None, 8.9)
@@ -84,7 +84,7 @@ def test_the_examples_of_exports_write_every_format(workspace):
     with demo_site.serve() as origin:
         workspace.write("targets/teas.toml", demo_site.target_file(origin))
         workspace("run", "teas", expect=None)
-    [(_, script)] = blocks(DOCS / "exports.md")
+    [(_, script)] = blocks(DOCS / "reference/exports.md")
     openings = [workspace(*words).raw[:4] for words in commands(script)]
     assert openings == [b'{"sk', b"sku,", b"sku,", b"PK\x03\x04", b"PAR1"]
 
@@ -98,30 +98,32 @@ def test_the_example_of_a_partial_run_keeps_the_other_towns(workspace, site):
     )
     site.pages |= {f"/{town}": f'<h1 id="shop" data-id="{id}">{town}</h1>' for id, town in enumerate(towns)}
     target, code, *_ = (
-        text.replace("https://chain.example", site.url) for _, text in blocks(DOCS / "python.md")
+        text.replace("https://chain.example", site.url) for _, text in blocks(DOCS / "how-to/python.md")
     )
     target = target.replace("chain.example", site.url.removeprefix("http://"))
     workspace.write("targets/chain.toml", f'allow_private = true\nfetch.rate = "unlimited"\n{target}')
     workspace.write("parsers/shops.py", code)
     workspace.run(name="chain")
-    workspace(*commands(next(text for _, text in blocks(DOCS / "datasets.md") if "--partial" in text))[0])
+    workspace(
+        *commands(next(text for _, text in blocks(DOCS / "reference/datasets.md") if "--partial" in text))[0]
+    )
     assert sorted(record["town"] for record in workspace.records(name="chain")) == towns
 
 
 def test_the_writing_guide_leads_from_init_to_an_updated_fixture(reader):
-    assert reader.follow("writing.md", "targets/example.toml") == [0, 0, 0, 0, 0, 0, 2, 0]
+    assert reader.follow("how-to/writing.md", "targets/example.toml") == [0, 0, 0, 0, 0, 0, 2, 0]
 
 
 @pytest.mark.slow
 def test_the_guide_to_submissions_leaves_four_of_them_and_no_dataset(workspace, reader):
-    assert reader.follow("submissions.md", "targets/teas.toml") == [0, 3, *[0] * 9]
+    assert reader.follow("how-to/submissions.md", "targets/teas.toml") == [0, 3, *[0] * 9]
     assert [each["records"] for each in workspace("submissions", "teas", "--json").rows] == [1, 6, 1, 1]
     assert workspace.records("--live", name="teas") == []
 
 
 @pytest.mark.slow
 def test_the_spider_and_both_its_ports_give_the_same_records(workspace, reader):
-    files = [reader.here(text) for _, text in blocks(DOCS / "scrapy.md") if text.startswith("# ")]
+    files = [reader.here(text) for _, text in blocks(DOCS / "how-to/scrapy.md") if text.startswith("# ")]
     places = (
         "shop/wares.py",
         "targets/wares.toml",
@@ -144,7 +146,7 @@ def test_the_spider_and_both_its_ports_give_the_same_records(workspace, reader):
 
 @pytest.mark.slow
 def test_the_example_of_testing_a_parser_passes_under_pytest(workspace):
-    for _, text in blocks(DOCS / "python.md"):
+    for _, text in blocks(DOCS / "how-to/python.md"):
         if named := re.match(r"(?:#|<!--) (\S+\.\w+)", text):
             workspace.write(named[1], text)
     # -P leaves the working folder out of the path, as the `pytest` command does.
@@ -178,7 +180,12 @@ def test_the_commands_for_dead_letters_review_and_erasure_clear_a_troubled_run(w
             "id"
         ],
     }
-    for page in ("failures.md", "review.md", "datasets.md", "stewardship.md"):
+    for page in (
+        "reference/failures.md",
+        "how-to/review.md",
+        "reference/datasets.md",
+        "how-to/stewardship.md",
+    ):
         # The partial run is of another target, and has a test of its own.
         script = "".join(
             text for kind, text in blocks(DOCS / page) if kind == "sh" and "--partial" not in text
@@ -198,7 +205,8 @@ def test_the_commands_for_dead_letters_review_and_erasure_clear_a_troubled_run(w
 def test_the_notifications_guide_gives_the_messages_that_it_shows(workspace, site, monkeypatch):
     monkeypatch.setenv("SCRAPELINE_SECRET_TEAM_CHAT", chat_url(site))
     target, script, held, watch, watched = (
-        text.replace("https://books.example", site.url) for _, text in blocks(DOCS / "notifications.md")
+        text.replace("https://books.example", site.url)
+        for _, text in blocks(DOCS / "how-to/notifications.md")
     )
 
     def stock(count, cost=lambda code: f"{code + 5}.20"):
@@ -206,7 +214,7 @@ def test_the_notifications_guide_gives_the_messages_that_it_shows(workspace, sit
 
     examples = re.findall(
         r"^\|.*\| `+([^|]*[=<][^|]*?) ?`+ \|$",
-        prose(DOCS / "notifications.md").partition("To hear of")[2],
+        prose(DOCS / "how-to/notifications.md").partition("To hear of")[2],
         re.M,
     )
     assert [Notify(url={"secret": "chat"}, when=when).topics for when in examples] == [()] * 3
@@ -223,7 +231,7 @@ def test_the_notifications_guide_gives_the_messages_that_it_shows(workspace, sit
 
 
 def test_the_guide_to_databases_loads_the_shop(workspace, reader, monkeypatch):
-    target, script, said = (text for _, text in list(blocks(DOCS / "databases.md"))[:3])
+    target, script, said = (text for _, text in list(blocks(DOCS / "how-to/databases.md"))[:3])
     export, *lines = script.splitlines()
     monkeypatch.setenv(*export.removeprefix("export ").split("="))
     workspace.write("targets/teas.toml", reader.here(target))

@@ -12,7 +12,7 @@ from scrapeline.operations.demo import site as demo_site
 from tests.docs.markdown import DOCS, blocks
 
 AIRFLOW = "apache-airflow==3.3.2"
-*EXAMPLES, DAG = (text for language, text in blocks(DOCS / "library.md") if language == "python")
+*EXAMPLES, DAG = (text for language, text in blocks(DOCS / "how-to/library.md") if language == "python")
 
 
 @pytest.fixture

@@ -51,7 +51,7 @@ def test_every_target_file_and_excerpt_of_one_loads(workspace):
     workspace.write("targets/_rest.toml", REST)
     workspace.write("certificates/rds.pem", "-----BEGIN CERTIFICATE-----")
     examples = [text for page in PAGES for language, text in blocks(page) if language == "toml"]
-    rules = re.findall(r"`(paginate = .*?)`", read(DOCS / "requests.md"))
+    rules = re.findall(r"`(paginate = .*?)`", read(DOCS / "how-to/requests.md"))
     for text in (text for page in PAGES for language, text in blocks(page) if language == "python"):
         if named := re.match(r"# (parsers/\S+)", text):
             workspace.write(named[1], text)
@@ -68,11 +68,15 @@ def test_every_target_file_and_excerpt_of_one_loads(workspace):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in DOCS.glob("*.md") if f"(docs/{page.name})" not in read(README)] == []
+    assert [
+        page.name for page in DOCS.rglob("*.md") if f"({page.relative_to(ROOT)})" not in read(README)
+    ] == []
 
 
 def test_every_state_and_class_of_failure_is_explained():
-    assert [name for name in (*State, *Failure) if f"| `{name}` |" not in read(DOCS / "failures.md")] == []
+    assert [
+        name for name in (*State, *Failure) if f"| `{name}` |" not in read(DOCS / "reference/failures.md")
+    ] == []
 
 
 def test_the_modules_that_the_architecture_names_exist():

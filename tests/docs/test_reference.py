@@ -15,7 +15,7 @@ def test_the_generated_pages_are_up_to_date():
 
 
 def test_every_table_of_a_target_file_has_its_keys_listed():
-    listed = " ".join(key_reference.TABLE.findall(read(DOCS / "targets.md"))).split()
+    listed = " ".join(key_reference.TABLE.findall(read(DOCS / "reference/targets.md"))).split()
     told_in_words = ["Hours", "RetryOverride", "Secret"]
     assert sorted([*listed, *told_in_words]) == sorted(model.__name__ for model in key_reference.models())
 

@@ -287,7 +287,7 @@ def test_a_url_or_a_host_that_is_too_long_makes_no_job(rig, site):
         f"yields for a page | {python.MOST_OUTPUTS:,} ",
         f"one request | {following.LARGEST_REQUEST // 2**20} MiB ",
         f"service | {webhook.TIMEOUT:g} s ",
-        f"| Redirects, with [refreshes](requests.md#refreshes) | {chain.MOST_REDIRECTS} ",
+        f"| Redirects, with [refreshes](../how-to/requests.md#refreshes) | {chain.MOST_REDIRECTS} ",
         f"| URL | {MAX_URL_LENGTH:,} ",
         f"| Links of a page | {following.MOST_LINKS:,} ",
         f"| Records of a page | {page.MOST_RECORDS:,} ",
@@ -299,4 +299,4 @@ def test_a_url_or_a_host_that_is_too_long_makes_no_job(rig, site):
     ],
 )
 def test_the_manual_has_each_figure(figure):
-    assert figure in (Path(__file__).parents[2] / "docs/limits.md").read_text(encoding="utf-8")
+    assert figure in (Path(__file__).parents[2] / "docs/reference/limits.md").read_text(encoding="utf-8")

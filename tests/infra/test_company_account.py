@@ -31,7 +31,7 @@ kms_key = "{KEY}"
 tags = {{ team = "data", "acme:cost centre" = "Zürich/4711" }}
 """
 CONTEXT = {"@aws-cdk/core:permissionsBoundary": {"name": "fence"}, "@aws-cdk/core:bootstrapQualifier": "acme"}
-PAGE = (CHECKOUT / "docs/company-account.md").read_text(encoding="utf-8")
+PAGE = (CHECKOUT / "docs/how-to/company-account.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture(scope="module")

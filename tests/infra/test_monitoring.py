@@ -26,11 +26,11 @@ def test_every_alarm_reaches_the_topic_says_who_and_what_to_type_and_has_a_runbo
     for alarm in alarms_for_people(prod).values():
         assert alarm["AlarmActions"] == [topic.arn]
         said = re.fullmatch(
-            r".+\nOwner: .+\nType: scrapeline .+ --env prod\nRunbook: docs/runbook.md#(.+)",
+            r".+\nOwner: .+\nType: scrapeline .+ --env prod\nRunbook: docs/how-to/runbook.md#(.+)",
             alarm["AlarmDescription"],
         )
         entries.add(said[1])
-    assert entries == set(re.findall(r"^### (.+)", (DOCS / "runbook.md").read_text(), re.MULTILINE))
+    assert entries == set(re.findall(r"^### (.+)", (DOCS / "how-to/runbook.md").read_text(), re.MULTILINE))
     assert "Owner: catalogue-team." in alarms_for_people(prod)["stale-nightly"]["AlarmDescription"]
 
 
@@ -83,5 +83,5 @@ def test_idle_costs_stay_within_their_budgets_and_are_the_ones_in_the_manual(pro
     environment = totals.pop(ENVIRONMENT)
     assert environment < 10
     assert max(totals.values()) == totals["nightly"] < 1.25
-    manual = (DOCS / "costs.md").read_text()
+    manual = (DOCS / "reference/costs.md").read_text()
     assert all(f"| ${total:.2f} |" in manual for total in (environment, totals["nightly"], totals["plain"]))

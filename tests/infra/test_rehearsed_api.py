@@ -257,7 +257,7 @@ def test_a_path_is_decoded_only_once(cloud):
 
 
 def test_the_manuals_script_scrapes_a_url(cloud, site):
-    (script,) = (text for language, text in blocks(DOCS / "api-on-aws.md") if language == "python")
+    (script,) = (text for language, text in blocks(DOCS / "how-to/api-on-aws.md") if language == "python")
     site.pages["/plants/9"] = plant(9)
     api = Caller(cloud, "submit-api", "submitter").url
     ran = subprocess.run(

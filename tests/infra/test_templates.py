@@ -245,14 +245,19 @@ def test_no_policy_grants_all_actions_or_all_resources(prod):
 
 
 def test_the_docs_list_the_operators_actions(prod):
-    section = (CHECKOUT / "docs/deploy.md").read_text().split("## The operator's policy")[1].split("\n## ")[0]
+    section = (
+        (CHECKOUT / "docs/how-to/deploy.md")
+        .read_text()
+        .split("## The operator's policy")[1]
+        .split("\n## ")[0]
+    )
     granted = {action for action, _ in policies_by_access_key(prod)[OPERATOR_KEY].grants}
     assert set(re.findall(r"`(\w+:\w+)`", section)) == granted
 
 
 def test_the_operator_may_run_each_aws_command_of_the_runbook_and_every_saved_query(prod):
     operator, here = policies_by_access_key(prod)[OPERATOR_KEY], "us-east-1:123456789012"
-    commands = re.findall(r"\baws (\w+) ([a-z-]+)", (CHECKOUT / "docs/runbook.md").read_text())
+    commands = re.findall(r"\baws (\w+) ([a-z-]+)", (CHECKOUT / "docs/how-to/runbook.md").read_text())
     assert len(commands) == 3
     for service, command in commands:
         action = f"{service}:{command.title().replace('-', '')}"

@@ -1,4 +1,4 @@
-"""Decides whether a record that a run did not yield has left the site. docs/datasets.md has the rules."""
+"""Decides whether a record that a run did not yield has left the site. docs/reference/datasets.md has the rules."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field

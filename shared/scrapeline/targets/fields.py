@@ -83,11 +83,11 @@ class Selector(Model):
     """Of the [response](pages.md#the-response) itself: `"url"`, `"fetched_at"`, `"status"` or
     `"headers.NAME"`."""
     auto: AutoField | None = None
-    """One field of the page's [product or article](auto.md#changing-a-field), such as `"product.price"`."""
+    """One field of the page's [product or article](../how-to/auto.md#changing-a-field), such as `"product.price"`."""
     carried: JmesPath | None = None
     """Values of the request's [context](#carried-values), by JMESPath."""
     column: NameOrNumber | None = None
-    """Under `rows`: a [cell](documents.md#headings), by its column's heading, whatever its case and spacing,
+    """Under `rows`: a [cell](../how-to/documents.md#headings), by its column's heading, whatever its case and spacing,
     or by number from 1."""
     script: Css | None = None
     """With `json`: a CSS selector of the scripts to read JSON from."""
@@ -123,7 +123,7 @@ class Parts(Selector):
     """Splits a page into parts: a selector's matches, or the rows of its tables."""
 
     rows: bool = False
-    """The parts are the [rows](documents.md) of a CSV, a workbook, or a PDF's or a page's tables. `css` or
+    """The parts are the [rows](../how-to/documents.md) of a CSV, a workbook, or a PDF's or a page's tables. `css` or
     `xpath` then says which of a page's tables."""
     sheet: NameOrNumber | None = None
     """With `rows`: a workbook's sheet, by name or by number from 1. Default: every visible sheet that has

@@ -1,4 +1,4 @@
-"""What each key of a target file means, for editors and for docs/targets.md.
+"""What each key of a target file means, for editors and for docs/reference/targets.md.
 
 A key's meaning is the docstring of its field, in Markdown, with links as they work from that page. A default that
 is no plain value is put in words at its end, as "Default: one record a page."

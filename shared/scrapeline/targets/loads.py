@@ -32,13 +32,13 @@ def _check_table(written: str) -> str:
 
 class Load(Model):
     database: Annotated[Secret, BeforeValidator(_secret_database)]
-    """The secret that holds the [database's URL](databases.md#the-databases-url)."""
+    """The secret that holds the [database's URL](../how-to/databases.md#the-databases-url)."""
     table: Annotated[str, AfterValidator(_check_table)]
     """The table, which the first load makes, such as `"books"` or `"shop.books"`."""
     page: str | None = None
     """The page type whose records are its rows. Default: the only one that has records; all of a spider's."""
     ca_bundle: CaBundle | None = None
-    """The path of a PEM file with the authority that [signed the server's certificate](databases.md#tls)."""
+    """The path of a PEM file with the authority that [signed the server's certificate](../how-to/databases.md#tls)."""
 
     @property
     def name(self) -> str:

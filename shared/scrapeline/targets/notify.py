@@ -95,19 +95,19 @@ class Webhook(Model):
     signing_key: Secret
     """The secret that signs them."""
     events: Topics = ("published", "held", "paused")
-    """Which [events](notifications.md#choose-the-events) are sent."""
+    """Which [events](../how-to/notifications.md#choose-the-events) are sent."""
     allow_private: bool | None = None
     """Permits a loopback or private `url`. Default: the target's."""
 
 
 class Notify(Model):
     url: Annotated[Secret, BeforeValidator(_secret_url)]
-    """The secret that holds an [Apprise URL, or Slack's webhook address](notifications.md#name-a-channel)."""
+    """The secret that holds an [Apprise URL, or Slack's webhook address](../how-to/notifications.md#name-a-channel)."""
     events: Topics | None = None
-    """Which [events](notifications.md#choose-the-events) make a message. Default: `["paused", "attention",
+    """Which [events](../how-to/notifications.md#choose-the-events) make a message. Default: `["paused", "attention",
     "late"]`, and with `when` none."""
     when: Annotated[str, AfterValidator(_check_when)] | None = None
-    """A [watch](notifications.md#watch-for-changes): JMESPath over each object of `changes --json`."""
+    """A [watch](../how-to/notifications.md#watch-for-changes): JMESPath over each object of `changes --json`."""
 
     @property
     def topics(self) -> tuple[Topic, ...]:

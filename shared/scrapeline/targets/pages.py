@@ -73,17 +73,17 @@ class PageType(BrowserSteps):
     """Whether a browser [renders](#rendering) the page: also `"always"`, or `"auto"` for when the plain
     page falls short."""
     keep: Many[PictureKind] = ()
-    """[Pictures](rendering.md#screenshots-and-pdfs) to store of each rendered page: `"screenshot"`, `"pdf"`
+    """[Pictures](../how-to/rendering.md#screenshots-and-pdfs) to store of each rendered page: `"screenshot"`, `"pdf"`
     or both."""
     follow: Many[Follow] = ()
     """The [links](#links) to follow."""
     paginate: Paginate | None = None
     """How to ask for the [next page](#pagination) where there is no link to it."""
     auto: AutoKind | None = None
-    """Reads a `"product"` or an `"article"` [with no selector](auto.md). `fields` add to its fields, or
+    """Reads a `"product"` or an `"article"` [with no selector](../how-to/auto.md). `fields` add to its fields, or
     change one."""
     each: Each | None = None
-    """A [selector](#selectors) with one match for each record, or a table's [rows](documents.md).
+    """A [selector](#selectors) with one match for each record, or a table's [rows](../how-to/documents.md).
     Default: one record a page."""
     key: Many[str] = ()
     """The fields that identify a record. They compare as values, so 6.5 is 6.50. Default: the page's final
@@ -94,9 +94,9 @@ class PageType(BrowserSteps):
     fields: dict[FieldName, Field] = pydantic.Field(default_factory=dict)
     """The record's [fields](#fields). Without any, the page yields only links."""
     parser: Reference | None = None
-    """A [Python function](python.md#parsers) in place of `fields` and `each`, such as `"shops:parse"`."""
+    """A [Python function](../how-to/python.md#parsers) in place of `fields` and `each`, such as `"shops:parse"`."""
     model: Reference | None = None
-    """A [pydantic model](python.md#models) that every record must fit, such as `"shops:Shop"`."""
+    """A [pydantic model](../how-to/python.md#models) that every record must fit, such as `"shops:Shop"`."""
 
     refetch: Literal["always", "never", "lastmod"] = "always"
     """Whether a page that the dataset has is fetched again: also `"never"`, or `"lastmod"` to go by the

@@ -70,9 +70,9 @@ class Start(RequestKeys):
     sitemap: Annotated[str, AfterValidator(_as_sitemap)] | None = None
     """The URL of a [sitemap or feed](#sitemaps), or of a site's front page."""
     python: Reference | None = None
-    """A [function](python.md#computed-starts) that yields the requests, such as `"seeds:months"`."""
+    """A [function](../how-to/python.md#computed-starts) that yields the requests, such as `"seeds:months"`."""
     dataset: Name | None = None
-    """Another target, whose [published records](python.md#starting-from-another-targets-dataset) hold the
+    """Another target, whose [published records](../how-to/python.md#starting-from-another-targets-dataset) hold the
     URLs. Each record is its URL's `context`."""
     column: Text | None = None
     """The heading of the list's URL column, or the dataset's field. `"_meta.url"` is a record's own page.

@@ -101,7 +101,7 @@ class Target(Model):
     start: Annotated[Many[Start], _NOT_EMPTY]
     """Where a run begins: URLs of the first page type, or [tables](#start). A `spider` has its own."""
     spider: SpiderName | None = None
-    """The name of a [Scrapy spider](scrapy.md), in the project whose `scrapy.cfg` lies beside `targets/`. It
+    """The name of a [Scrapy spider](../how-to/scrapy.md), in the project whose `scrapy.cfg` lies beside `targets/`. It
     stands for `start`, `hosts` and `pages`, with a page type for each callback. Any key that you write wins
     over its settings."""
     spider_args: dict[str, str] = pydantic.Field(default_factory=dict)

@@ -17,7 +17,7 @@ from tests.support.scraping import crawl, values
 from tests.support.shelves import ROWS, shelf
 from tests.support.site import Site
 
-MANUAL = Path(__file__).parents[3] / "docs/python.md"
+MANUAL = Path(__file__).parents[3] / "docs/how-to/python.md"
 LEAFLETS = '[pages.leaflet.fields]\nplant = { carried = "name" }\ntext = { css = "p" }'
 
 

@@ -57,7 +57,7 @@ class ChatService:
             raise InputError(
                 f"Apprise cannot read the URL in the secret {secret!r}. It takes the webhook address of Slack, Teams, "
                 "Discord or Google Chat, or a URL such as mmosts://HOST/TOKEN for Mattermost or "
-                "mailtos://USER:PASSWORD@example.com. See docs/notifications.md."
+                "mailtos://USER:PASSWORD@example.com. See docs/how-to/notifications.md."
             )
         if isinstance(plugin, NotifyWorkflows):
             plugin.body_maxlen = _ROOM_IN_TEAMS
