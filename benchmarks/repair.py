@@ -16,7 +16,8 @@ from scrapeline.extract import json_text
 from scrapeline.extract.captures.capture import Capture
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.selection import PagePart, select_parts
-from scrapeline.extract.links.following import Follower, LinkSet
+from scrapeline.extract.link_set import LinkSet
+from scrapeline.extract.links.following import Follower
 from scrapeline.extract.records.fields import RecordReader
 from scrapeline.repair.editing import edited
 from scrapeline.repair.findings import Case

@@ -51,7 +51,7 @@ gc.set_threshold(50_000)
 @pytest.fixture(scope="session", autouse=True)
 def forked_sandboxes():
     with closing(ForkServer()) as server, pytest.MonkeyPatch.context() as patch:
-        patch.setattr("scrapeline.sandbox.process.subprocess", server)
+        patch.setattr("scrapeline.launcher.subprocess", server)
         yield
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from scrapeline.extract import page, python
-from scrapeline.extract.links import following, sitemaps
+from scrapeline.extract import link_set, page, python
+from scrapeline.extract.links import sitemaps
 from scrapeline.extract.plain_values import DEEPEST_VALUE
 from scrapeline.fetch import robots, webhook
 from scrapeline.fetch.http import response
@@ -153,7 +153,7 @@ def test_a_page_past_a_limit_costs_its_own_job(workspace):
     code = " " * 5 * 10**6 + "{a()}" * 30_000
     cases = {
         "/records": ("rows", json.dumps([1] * (page.MOST_RECORDS + 1)), "200,000 records"),
-        "/links": ("links", json.dumps([f"a:{n}" for n in range(following.MOST_LINKS + 1)]), "200,000 links"),
+        "/links": ("links", json.dumps([f"a:{n}" for n in range(link_set.MOST_LINKS + 1)]), "200,000 links"),
         "/output": ("echoes", f'<html title="{"x" * 10**6}">' + "<p>" * 51, "over 100 MB"),
         "/yields": ("endless", "", "Does it loop for ever?"),
         "/deep-record": ("whole", "[" * 300 + "]" * 300, "over 64 levels"),
@@ -207,7 +207,7 @@ def test_sitemaps_that_loop_end_and_those_that_never_end_or_overflow_are_stopped
 
 
 def test_a_sitemap_with_too_many_urls_gives_the_first_and_says_so(monkeypatch):
-    monkeypatch.setattr(following, "MOST_LINKS", 3)
+    monkeypatch.setattr(link_set, "MOST_LINKS", 3)
     for count in (3, 4):
         found = sitemap("".join(f"https://shop.test/{n}\n" for n in range(count)).encode())
         assert (len(found.links), found.cut_off) == (3, count > 3)
@@ -285,11 +285,11 @@ def test_a_url_or_a_host_that_is_too_long_makes_no_job(rig, site):
         f"{response.LARGEST_HEAD // 1024} KiB",
         f"| robots.txt | {robots.LARGEST_FILE // 1024} KiB ",
         f"yields for a page | {python.MOST_OUTPUTS:,} ",
-        f"one request | {following.LARGEST_REQUEST // 2**20} MiB ",
+        f"one request | {link_set.LARGEST_REQUEST // 2**20} MiB ",
         f"service | {webhook.TIMEOUT:g} s ",
         f"| Redirects, with [refreshes](../how-to/requests.md#refreshes) | {chain.MOST_REDIRECTS} ",
         f"| URL | {MAX_URL_LENGTH:,} ",
-        f"| Links of a page | {following.MOST_LINKS:,} ",
+        f"| Links of a page | {link_set.MOST_LINKS:,} ",
         f"| Records of a page | {page.MOST_RECORDS:,} ",
         f"{child.LARGEST_REPLY // 10**6} MB | `parser_error`",
         f"| {DEEPEST_VALUE} levels ",

@@ -1,6 +1,6 @@
 """The site that most tests crawl: a plant nursery with an index and a page for each plant."""
 
-from scrapeline.extract.links import LinkSet
+from scrapeline.extract.link_set import LinkSet
 
 PAGE_TYPES = """
 [pages.index]

@@ -6,7 +6,8 @@ from scrapeline.extract import auto
 from scrapeline.extract.captures import Capture
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.selection import PagePart, describe
-from scrapeline.extract.links import Follower, LinkSet, fingerprint, next_request
+from scrapeline.extract.link_set import LinkSet
+from scrapeline.extract.links import Follower, fingerprint, next_request
 from scrapeline.extract.records import ItemMaker, RawRecord, RecordReader, check_reads_a_pdf, split
 from scrapeline.extract.results import (
     BinaryBody,

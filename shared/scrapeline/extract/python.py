@@ -15,7 +15,7 @@ from scrapeline.extract.api import Page, Request, Run
 from scrapeline.extract.array_values import is_frame, is_series, native
 from scrapeline.extract.files import File
 from scrapeline.extract.forms import FormFields
-from scrapeline.extract.links import LinkSet
+from scrapeline.extract.link_set import LinkSet
 from scrapeline.extract.plain_values import context_text, plain, sendable, without_nan
 from scrapeline.extract.records import RawRecord, quote
 from scrapeline.extract.results import ParserFault

@@ -7,7 +7,6 @@ from urllib.parse import parse_qsl, urlsplit
 from multidict import CIMultiDict
 
 from scrapeline.extract.captures import ACCEPT_ENCODING
-from scrapeline.extract.forms import headers_of_form
 from scrapeline.fetch.redaction import MARK, Redactor
 from scrapeline.fetch.robots import PRODUCT
 from scrapeline.ports import MissingSecret, Secrets
@@ -82,6 +81,8 @@ class Credentials:
         """
         headers: CIMultiDict[str] = CIMultiDict(self._public_headers)
         if form_source:
+            from scrapeline.extract.forms import headers_of_form
+
             headers.update(headers_of_form(form_source.page_url, url, payload.method))
         if not form_source or payload.form is None:
             content_type, body = self._body(payload)

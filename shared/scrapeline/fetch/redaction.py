@@ -9,7 +9,6 @@ from dataclasses import replace
 from urllib.parse import unquote, urlsplit
 
 from scrapeline.extract.captures import GZIP_MAGIC, Capture, salvage
-from scrapeline.extract.forms import form_codecs
 from scrapeline.targets import LARGEST_SITEMAP
 
 MARK = "REDACTED"
@@ -134,6 +133,8 @@ def _in_other_encodings(character: str) -> list[bytes]:
 
     A character that the encoding lacks is sent as a character reference.
     """
+    from scrapeline.extract.forms import form_codecs
+
     spellings = {character.encode(codec, "xmlcharrefreplace") for codec in {"latin-1", *form_codecs()}}
     return [
         b"".join(rb"(?:(?i:%%(?:25)?%02x)|%s)" % (byte, re.escape(bytes([byte]))) for byte in spelling)

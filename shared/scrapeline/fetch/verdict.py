@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
-from http.client import responses
+from http import HTTPStatus
 
 from scrapeline.extract.captures import Capture
 from scrapeline.fetch.blocks import Purpose, RuleTest, block_in
@@ -14,6 +14,7 @@ from scrapeline.fetch.http import Reply
 from scrapeline.jobs.states import Failure
 from scrapeline.targets import BlockRule
 
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
 
@@ -31,7 +32,7 @@ def failure_of(
     purpose: Purpose = Purpose.PAGE,
 ) -> FetchFailure | None:
     capture = reply.capture
-    status = f"HTTP {capture.status} {responses.get(capture.status, '')}".strip()
+    status = f"HTTP {capture.status} {_PHRASES.get(capture.status, '')}".strip()
     if proxied and _is_proxys_refusal(capture):
         return FetchFailure(Failure.PROXY, f"The proxy refuses our credentials ({status}).")
     if block := block_in(capture, rules, matches_rule, purpose):

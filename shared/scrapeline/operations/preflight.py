@@ -10,7 +10,6 @@ from scrapeline.errors import InputError
 from scrapeline.extras import MissingExtra, require_documents, require_notify, require_scrapy, require_sql
 from scrapeline.fetch.redaction import warn_if_short
 from scrapeline.ports import MissingSecret, Secrets
-from scrapeline.renderer.settings import RendererSettings
 from scrapeline.sandbox import LoadCode, Sandbox, Unparsed
 from scrapeline.stages.deliver import ChatService, url_of
 from scrapeline.targets import Field, Project, Target, TargetError
@@ -37,7 +36,11 @@ def check_code(target: Target, shared: Sandbox | None = None) -> None:
 
 
 def check_browser(target: Target) -> None:
-    if target.renders and not (settings := RendererSettings.load()).address:
+    if not target.renders:
+        return
+    from scrapeline.renderer.settings import RendererSettings
+
+    if not (settings := RendererSettings.load()).address:
         settings.check_installed()
 
 

@@ -12,10 +12,11 @@ from scrapeline.fetch.errors import FetchFailure, Postponed
 from scrapeline.fetch.task import FetchTask
 from scrapeline.jobs.job import Job
 from scrapeline.jobs.states import Failure
+from scrapeline.renderer import LONGEST_RENDER
 from scrapeline.renderer import client as renderer
 from scrapeline.renderer.errors import RendererAbsent, RendererBusy, RendererLost, RendererSetupError
 from scrapeline.renderer.polite import NotHtml, PoliteNetwork
-from scrapeline.renderer.protocol import LONGEST_RENDER, Order, Rendering
+from scrapeline.renderer.protocol import Order, Rendering
 from scrapeline.renderer.settings import VARIABLES
 from scrapeline.targets import Target
 from scrapeline.targets.render import BrowserSteps, PictureKind

@@ -16,10 +16,10 @@ from pydantic import (
 
 from scrapeline.extract.captures import Capture
 from scrapeline.extract.urls import resolve
+from scrapeline.renderer import LONGEST_RENDER
 from scrapeline.targets.render import BrowserSteps
 
 RELAY_PROTOCOL = "scrapeline-relay"
-LONGEST_RENDER = 600.0
 LARGEST_BODY = 100 * 10**6
 
 Headers = tuple[tuple[str, str], ...]

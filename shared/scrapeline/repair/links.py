@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.documents.selection import PagePart
-from scrapeline.extract.links import Follower, LinkSet
+from scrapeline.extract.link_set import LinkSet
+from scrapeline.extract.links import Follower
 from scrapeline.extract.records import RecordReader
 from scrapeline.extract.results import Mismatch
 from scrapeline.extract.urls import host_of

@@ -13,6 +13,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property, partial
 from itertools import count
+from typing import TYPE_CHECKING
 
 from scrapeline.errors import OperationalError
 from scrapeline.jobs.ids import submissions_of, target_in
@@ -21,8 +22,6 @@ from scrapeline.jobs.message import Message, Queue
 from scrapeline.jobs.states import OPEN
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.ports import Clock
-from scrapeline.renderer.child import ChildRenderer
-from scrapeline.renderer.settings import RendererSettings
 from scrapeline.runner.fetch_shares import FetchShares
 from scrapeline.runner.queues import Ready, WorkQueues
 from scrapeline.runner.sandbox_pool import MOST_PROCESSES, SandboxPool
@@ -34,6 +33,9 @@ from scrapeline.runner.watch import Watch
 from scrapeline.runs.ids import is_submission
 from scrapeline.sandbox import Sandbox
 from scrapeline.targets import Target
+
+if TYPE_CHECKING:
+    from scrapeline.renderer.child import ChildRenderer
 
 TICK = 0.05
 """The least time between two checks for what another process, or the passing of time, has brought."""
@@ -321,7 +323,10 @@ class Runner:
                     self._start(worker, "render", partial(self._consume, worker, handle, messages), end)
 
     @cached_property
-    def _renderer(self) -> ChildRenderer:
+    def _renderer(self) -> "ChildRenderer":
+        from scrapeline.renderer.child import ChildRenderer
+        from scrapeline.renderer.settings import RendererSettings
+
         return ChildRenderer(RendererSettings.load())
 
     def _receive(self, worker: TargetWorker, queue: Queue, limit: int) -> list[Message]:

@@ -4,20 +4,18 @@ It is a plain subprocess with two pipes: Lambda has no shared memory for a pool,
 that has threads is unsafe.
 """
 
-import fcntl
-import os
 import pickle
 import signal
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from itertools import count
 from math import inf
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
+from scrapeline import launcher
 from scrapeline.errors import OperationalError
 from scrapeline.extract.results import RequestInfo
 from scrapeline.sandbox.child import FRAME, MARK
@@ -33,13 +31,10 @@ from scrapeline.sandbox.tasks import (
     Unparsed,
 )
 from scrapeline.targets import Target
-from scrapeline.targets.secrets import variable_of
 
 TIME_LIMIT = 30.0
 _LONGEST_FIRST_TRY = 30.0
 """Past this a page gets no second try, for which a Lambda might have no time."""
-_SECRETS = variable_of("")
-_SERVE = "import gc; gc.set_threshold(20_000); from scrapeline.sandbox.child import serve; serve()"
 
 
 class SandboxError(OperationalError):
@@ -74,7 +69,7 @@ class Sandbox:
     def __init__(self, time_limit: float = TIME_LIMIT, *, keyboard: int | None = None) -> None:
         """`time_limit` is for all but pages, which have their target's. `keyboard` is from `lent_keyboard`."""
         self._time_limit, self._keyboard = time_limit, keyboard
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: launcher.Process | None = None
         self._greeted = False
         self._is_interrupted = False
         self._lock = threading.Lock()
@@ -90,30 +85,13 @@ class Sandbox:
         """Ends the process from any thread. The task in hand, and any later one, raises `SandboxInterrupted`."""
         self._is_interrupted = True
         if process := self._process:
-            _kill(process)
+            launcher.kill(process)
 
-    def start(self) -> "subprocess.Popen[bytes]":
+    def start(self) -> launcher.Process:
         """Optional: lets the child do its imports while the first page is still being fetched."""
         if self._process is None or self._process.poll() is not None:
             self.close()
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _SERVE],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                bufsize=128 * 1024,
-                # With a fixed seed, code that walks a set gives the same order in every process.
-                env={
-                    # NumPy would reserve memory for a thread on each core, and so pass the limit as it loads.
-                    "OPENBLAS_NUM_THREADS": "1",
-                    **{name: value for name, value in os.environ.items() if not name.startswith(_SECRETS)},
-                    "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
-                    "PYTHONHASHSEED": "0",
-                },
-                # Out of reach of Ctrl-C, which would be taken for a page's doing. It ends with its pipes.
-                start_new_session=True,
-                pass_fds=() if self._keyboard is None else (self._keyboard,),
-            )
-            _widen(self._process.stdin, self._process.stdout)
+            self._process = launcher.launch(self._keyboard)
         return self._process
 
     def parse(
@@ -181,14 +159,7 @@ class Sandbox:
 
     def close(self) -> int:
         process, self._process, self._greeted = self._process, None, False
-        if process is None:
-            return 0
-        _kill(process)
-        for pipe in (process.stdin, process.stdout):
-            with suppress(OSError):
-                if pipe:
-                    pipe.close()
-        return process.wait()
+        return launcher.end(process) if process else 0
 
     def _send(self, task: Task, time_limit: float) -> None:
         self.start()
@@ -245,15 +216,3 @@ def _explain(death: _Death, time_limit: float, key: str = "") -> str:
             "limits.parser_memory."
         )
     return f"The parser ended its own process, with status {death.status}."
-
-
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)  # With any process that a parser has started.
-
-
-def _widen(*pipes: IO[bytes] | None) -> None:
-    """With room for a whole batch, the child never waits for a thread that is waiting for the GIL."""
-    for pipe in filter(None, pipes):
-        with suppress(AttributeError, OSError):  # Only Linux can, and only within a limit for each user.
-            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1024 * 1024)

@@ -6,11 +6,12 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from scrapeline.datasets.columns import Columns
 from scrapeline.extract.captures import Capture, warc
+from scrapeline.extract.link_set import LinkSet
 from scrapeline.extract.results import Extraction, Item, Link, Mismatch, ParserFault, RequestInfo
 from scrapeline.extract.sourcing import Marked, StoredValue
 from scrapeline.jobs.ids import OWNER_LENGTH, record_id
@@ -19,9 +20,6 @@ from scrapeline.sandbox.dataset_parts import DatasetRows, ReadPart
 from scrapeline.spiders import SpiderDescription, SpiderReview
 from scrapeline.targets import SITEMAP, BlockRule, Start, Target
 from scrapeline.targets.spider import SpiderCode
-
-if TYPE_CHECKING:
-    from scrapeline.extract.links import LinkSet
 
 STARTS_AT_ONCE = 500
 _CARRIED_AT_ONCE = 10**7
@@ -65,11 +63,9 @@ class Starts(NamedTuple):
 
 
 def in_chunks(
-    target: Target, rows: Iterable[Any], skip: int, add: Callable[[Any, "LinkSet"], None]
+    target: Target, rows: Iterable[Any], skip: int, add: Callable[[Any, LinkSet], None]
 ) -> Iterator[Starts]:
     """The requests that `add` makes of a start entry's rows, after the first `skip`."""
-    from scrapeline.extract.links import LinkSet
-
     remaining, read = islice(rows, skip, None), skip
     while True:
         links, before = LinkSet(target.ignore_params), read

@@ -16,7 +16,7 @@ from scrapy.utils.misc import load_object
 from scrapy.utils.request import RequestFingerprinter
 
 from scrapeline.extract import urls
-from scrapeline.extract.links import LinkSet
+from scrapeline.extract.link_set import LinkSet
 from scrapeline.extract.results import Link, ParserFault
 from scrapeline.spiders.cookies import jar_with, own_cookies, set_cookie_header
 from scrapeline.spiders.engine import SpiderEngine

@@ -9,7 +9,7 @@ from scrapy import Request
 from scrapy.http import Headers
 from w3lib.url import file_uri_to_path, parse_data_uri
 
-from scrapeline.extract.links.following import LARGEST_REQUEST
+from scrapeline.extract.link_set import LARGEST_REQUEST
 from scrapeline.extract.results import ParserFault
 from scrapeline.spiders.requests import payload_of
 from scrapeline.targets import Payload

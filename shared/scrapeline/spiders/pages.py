@@ -12,7 +12,7 @@ from scrapy.utils.asyncgen import as_async_generator
 from twisted.python import failure as twisted
 
 from scrapeline.extract.captures import Capture
-from scrapeline.extract.links import LinkSet
+from scrapeline.extract.link_set import LinkSet
 from scrapeline.extract.python import MOST_OUTPUTS
 from scrapeline.extract.results import Extraction, Mismatch, ParserFault, RequestInfo
 from scrapeline.fetch.cookies import Jar

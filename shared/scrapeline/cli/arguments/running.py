@@ -32,6 +32,7 @@ def define(add: AddParser) -> None:
         help="add and update records, and remove none that it does not reach",
     )
     waiting(run)
+    run.set_defaults(parses_pages=True)
     pause = on_target(
         add,
         "pause",

@@ -11,6 +11,7 @@ def define(add: AddParser) -> None:
         "scrape these URLs now, apart from the dataset",
         "submit books https://books.example/dune --page book --json",
     )
+    submit.set_defaults(parses_pages=True)
     submit.add_argument("urls", nargs="*", metavar="URL", help="on the target's hosts; up to 10,000")
     submit.add_argument("--file", metavar="LIST", help="a list of more URLs, or - for standard input")
     submit.add_argument("--column", metavar="HEADING", help="the list's column of URLs, if it has several")

@@ -9,7 +9,8 @@ from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.documents.selection import PagePart, describe, select, select_parts, select_values
 from scrapeline.extract.documents.text import collapse, readable_text
-from scrapeline.extract.links import Follower, LinkSet
+from scrapeline.extract.link_set import LinkSet
+from scrapeline.extract.links import Follower
 from scrapeline.extract.records import RecordReader, element_reader, members, quote, split
 from scrapeline.extract.results import RequestInfo
 from scrapeline.targets import Field, Follow, Target

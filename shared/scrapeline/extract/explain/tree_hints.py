@@ -8,7 +8,8 @@ from scrapeline.extract.captures import Capture
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.selection import PagePart, select
 from scrapeline.extract.explain.sources import explain_records
-from scrapeline.extract.links import Follower, LinkSet
+from scrapeline.extract.link_set import LinkSet
+from scrapeline.extract.links import Follower
 from scrapeline.extract.records import split
 from scrapeline.extract.results import RequestInfo
 from scrapeline.targets import Target

@@ -19,7 +19,7 @@ from zoneinfo import ZoneInfo
 
 from scrapeline.extract import json_text
 from scrapeline.extract.captures import GZIP_MAGIC, BadlyPacked, Capture, decode, unpack
-from scrapeline.extract.links.following import LinkSet, TooManyLinks
+from scrapeline.extract.link_set import LinkSet, TooManyLinks
 from scrapeline.extract.links.sitemap_xml import ROOT, BreaksOff, Entry, xml_entries
 from scrapeline.extract.results import Extraction, Mismatch, ParserFault, RequestInfo
 from scrapeline.extract.urls import resolve

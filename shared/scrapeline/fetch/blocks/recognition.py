@@ -14,7 +14,6 @@ from typing import NamedTuple
 from scrapeline.extract.captures import Capture
 from scrapeline.extract.documents.tags import is_html
 from scrapeline.fetch.blocks.bare_pages import MOST_LINKS, MOST_TEXT
-from scrapeline.fetch.blocks.challenges import challenge_in
 from scrapeline.targets import BlockRule
 
 RuleTest = Callable[[BlockRule, Capture], bool]
@@ -175,8 +174,11 @@ def _by_behaviour(capture: Capture, purpose: Purpose) -> str | None:
         return None
     if _has_over(_MOST_CONTENT, _CONTENT, capture.body):
         return None
-    may_be_one = any(map(capture.body.lower().__contains__, _SUSPECT_WORDS)) or capture.header("Refresh")
-    return challenge_in(capture, will_run=purpose is Purpose.PAGE_TO_RENDER) if may_be_one else None
+    if not (any(map(capture.body.lower().__contains__, _SUSPECT_WORDS)) or capture.header("Refresh")):
+        return None
+    from scrapeline.fetch.blocks.challenges import challenge_in
+
+    return challenge_in(capture, will_run=purpose is Purpose.PAGE_TO_RENDER)
 
 
 def _by_markers(body: bytes) -> str | None:

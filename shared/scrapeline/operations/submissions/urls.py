@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from scrapeline.extract.links import LinkSet
+from scrapeline.extract.link_set import LinkSet
 from scrapeline.extract.results import Link
 from scrapeline.extract.urls import hostname_of
 from scrapeline.operations.errors import UsageError

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 from math import inf
+from typing import TYPE_CHECKING
 
 from scrapeline.fetch.client import PoliteClient
 from scrapeline.fetch.http import AddressGuard, Resolver, system_resolver
@@ -19,7 +20,6 @@ from scrapeline.pipeline.frontier import standstill
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.pipeline.triage import triage
 from scrapeline.ports import MissingSecret
-from scrapeline.renderer.client import FindRenderer
 from scrapeline.runs.run import Run
 from scrapeline.runs.target_state import TargetState
 from scrapeline.sandbox import Borrow, Sandbox, SandboxedRules
@@ -28,6 +28,9 @@ from scrapeline.stages.fetch.own_errors import OWN_ERRORS, retry_after_own_error
 from scrapeline.stages.fetch.render_needs import RenderNeeds
 from scrapeline.stages.fetch.rendering import LONGEST_JOB, fetch_or_render
 from scrapeline.targets import Target
+
+if TYPE_CHECKING:
+    from scrapeline.renderer.client import FindRenderer
 
 _OTHER_TARGETS_READ_EVERY = 2.0
 
@@ -49,7 +52,7 @@ class Fetcher:
         self.needs = RenderNeeds(pipeline, self._rules, borrow)
 
     def handle(
-        self, messages: Sequence[Message], deadline: Deadline, renderer: FindRenderer | None = None
+        self, messages: Sequence[Message], deadline: Deadline, renderer: "FindRenderer | None" = None
     ) -> Generator[list[Message], None, None]:
         """Yields the messages that it has finished with, which the caller then deletes.
 
@@ -81,7 +84,7 @@ class Fetcher:
         run: Run,
         jobs: list[Job],
         deadline: Deadline,
-        renderer: FindRenderer | None,
+        renderer: "FindRenderer | None",
     ) -> Iterator[list[Job]]:
         pipeline = self._pipeline
         if why := standstill(target, state, run, pipeline.clock.now()):

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from scrapeline.extract import json_text
-from scrapeline.extract.links import LinkSet
+from scrapeline.extract.link_set import LinkSet
 from scrapeline.extract.results import Link, ParserFault
 from scrapeline.extract.urls import absolute
 from scrapeline.pipeline.pipeline import Pipeline
