@@ -105,7 +105,7 @@ def test_the_example_of_a_partial_run_keeps_the_other_towns(workspace, site):
     workspace.write("parsers/shops.py", code)
     workspace.run(name="chain")
     workspace(
-        *commands(next(text for _, text in blocks(DOCS / "reference/datasets.md") if "--partial" in text))[0]
+        *commands(next(text for _, text in blocks(DOCS / "how-to/partial-runs.md") if "--partial" in text))[0]
     )
     assert sorted(record["town"] for record in workspace.records(name="chain")) == towns
 
@@ -181,15 +181,11 @@ def test_the_commands_for_dead_letters_review_and_erasure_clear_a_troubled_run(w
         ],
     }
     for page in (
-        "reference/failures.md",
+        "how-to/dead-letters.md",
         "how-to/review.md",
-        "reference/datasets.md",
         "how-to/stewardship.md",
     ):
-        # The partial run is of another target, and has a test of its own.
-        script = "".join(
-            text for kind, text in blocks(DOCS / page) if kind == "sh" and "--partial" not in text
-        )
+        script = "".join(text for kind, text in blocks(DOCS / page) if kind == "sh")
         for words in commands(script.replace("https://people.example/profile/17", f"{site.url}/plants/6")):
             ran = workspace(*(ids[words[0]]() if word == "ID" else word for word in words), expect=None)
             assert ran.status in (0, 3), ran.err

@@ -1,4 +1,4 @@
-"""Reads and writes a target's datasets. docs/reference/datasets.md shows the layout."""
+"""Reads and writes a target's datasets. docs/how-to/dataset-files.md shows the layout."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence

@@ -91,7 +91,7 @@ def _check_when(when: str) -> str:
 
 class Webhook(Model):
     url: Annotated[str | Secret, PlainValidator(_url_or_secret)]
-    """Where [events](datasets.md#events) are sent. Keep a URL that holds a token in a secret."""
+    """Where [events](events.md) are sent. Keep a URL that holds a token in a secret."""
     signing_key: Secret
     """The secret that signs them."""
     events: Topics = ("published", "held", "paused")

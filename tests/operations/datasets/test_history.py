@@ -46,7 +46,7 @@ def test_a_time_that_names_no_dataset_is_explained(workspace, three_days):
 
 def test_duckdb_reads_the_current_dataset_as_the_manual_says(workspace, three_days, monkeypatch):
     def listed():
-        manual = (Path(__file__).parents[3] / "docs/reference/datasets.md").read_text()
+        manual = (Path(__file__).parents[3] / "docs/how-to/dataset-files.md").read_text()
         query = re.search(r"```sql\n(.*?)```", manual, re.DOTALL)[1].replace("books", "plants")
         with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
             return sorted(row[:3] for row in database.execute(query).fetchall())
