@@ -38,7 +38,7 @@ def renewed(earlier: Job | None, answer: Capture, blobs: Blobs) -> Capture | Non
     try:
         if not (earlier and earlier.capture):
             return None
-        former = warc.as_received(warc.decode(blobs.get(*earlier.capture)))
+        former = warc.as_received(warc.decode(warc.with_body(blobs.get(*earlier.capture), blobs.read)))
     except (MissingBlob, warc.DamagedCapture):
         return None
     fresh = [header for header in answer.headers if header[0].lower() in _REFRESHED]

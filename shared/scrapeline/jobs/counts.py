@@ -98,7 +98,7 @@ def _count_fetch(job: Job, outcome: str, counts: Counter[str]) -> None:
         counts[Count.RETRIES] += 1
         counts[Count.RETRIES_OK] += outcome in SUCCESSES
     if job.capture:
-        counts[Count.BYTES] += job.capture.length + job.picture_bytes
+        counts[Count.BYTES] += job.stored_bytes + job.picture_bytes
     waited = 0
     if earlier and earlier[-1].state is State.QUEUED:
         waited = _milliseconds(earlier[-1], claimed)

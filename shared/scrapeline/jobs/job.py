@@ -61,6 +61,16 @@ class Validators(NamedTuple):
     """Empty unless there was a redirect."""
 
 
+class BodyNote(NamedTuple):
+    """What the next run needs in order to see that a page's body has not changed."""
+
+    digest: str
+    since: float
+    """When the page first had this body."""
+    shared_length: int = 0
+    """The size of the object that holds it, if the capture is a revisit record."""
+
+
 class StoredSoFar(NamedTuple):
     """How far a parser came with a page that has more records and links than one invocation can store."""
 
@@ -116,6 +126,8 @@ class Job(StoredRow, frozen=True, kw_only=True):
     browser: bool = False
     """The page needs a browser, so its messages go to the render queue."""
     capture: CaptureRef | None = None
+    body: BodyNote | None = None
+    """Only from a page's second run on, and only if it is large enough to be shared."""
     screenshot: CaptureRef | None = None
     """A picture of the last attempt, if that failed in the browser."""
     picture_bytes: int = 0
@@ -150,6 +162,11 @@ class Job(StoredRow, frozen=True, kw_only=True):
     @property
     def host(self) -> str:
         return host_of(self.url)
+
+    @property
+    def stored_bytes(self) -> int:
+        """The size of its capture, with the body even if that is shared."""
+        return self.capture.length + (self.body.shared_length if self.body else 0) if self.capture else 0
 
     @property
     def is_submitted(self) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from scrapeline.errors import ScrapelineError
 from scrapeline.jobs.counts import NOT_MODIFIED
 from scrapeline.jobs.ids import new_token
-from scrapeline.jobs.job import CaptureRef, Change, Detour, Job, StoredSoFar, Transition, Validators
+from scrapeline.jobs.job import BodyNote, CaptureRef, Change, Detour, Job, StoredSoFar, Transition, Validators
 from scrapeline.jobs.message import LONGEST_DELAY
 from scrapeline.jobs.retry import Decision, end_of
 from scrapeline.jobs.states import MOVES, PARSER_FAILURES, UNANSWERED, Failure, State
@@ -99,6 +99,7 @@ def fetched(
     *,
     not_modified: bool = False,
     picture_bytes: int = 0,
+    body: BodyNote | None = None,
 ) -> Change:
     return _move(
         job,
@@ -111,6 +112,7 @@ def fetched(
         capture=capture,
         screenshot=None,
         picture_bytes=picture_bytes,
+        body=body,
         detour=None,
         failure=None,
         detail="",
@@ -141,6 +143,7 @@ def fetch_failed(
         failure=failure,
         detail=shorten(detail),
         capture=capture,
+        body=None,
         screenshot=screenshot,
         picture_bytes=0,
         validators=None,
@@ -289,7 +292,8 @@ def erase(job: Job, *, with_url: bool, invalid: int, rejected: int) -> Change:
 
     `invalid` and `rejected` count its records that stay in quarantine.
     """
-    fields: dict[str, Any] = dict.fromkeys(("capture", "screenshot", "validators", "detour")) | {"detail": ""}
+    fields: dict[str, Any] = dict.fromkeys(("capture", "body", "screenshot", "validators", "detour"))
+    fields["detail"] = ""
     if with_url:
         fields |= {"url": ERASED_URL, "payload": None, "context": "", "outline": None}
     if job.state is State.QUARANTINED and not invalid:

@@ -122,8 +122,14 @@ class Records(Protocol):
 
 
 class Blobs(Protocol):
+    renewal_cost: float
+    """What it costs to renew an object and read it, as the bytes that the same money would keep for a day."""
+
     def put(self, key: str, content: bytes) -> None:
         """Durable, and whole, when it returns."""
+
+    def renew(self, key: str, content: bytes) -> None:
+        """As `put`, for content that is probably there already. Its age, for retention, starts again."""
 
     def get(self, key: str, offset: int, length: int) -> bytes:
         """Raises `MissingBlob` for an unknown key, as `read` does."""

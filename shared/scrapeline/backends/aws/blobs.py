@@ -13,12 +13,20 @@ _KEYS_PER_DELETE = 1000
 
 
 class S3Blobs:
+    # At list prices a PUT, two GETs and Lambda's wait for them cost as much as 8.6 MB kept for a day.
+    # The rest is a margin for pages that soon change again.
+    renewal_cost = 10e6
+
     def __init__(self, clients: Clients, bucket: str) -> None:
         self._clients, self._bucket = clients, bucket
 
     def put(self, key: str, content: bytes) -> None:
         with explained():
             self._clients.s3.put_object(Bucket=self._bucket, Key=key, Body=content)
+
+    def renew(self, key: str, content: bytes) -> None:
+        """A lifecycle rule counts from the last write, and nothing but a write moves that."""
+        self.put(key, content)
 
     def get(self, key: str, offset: int, length: int) -> bytes:
         return self._read(key, Range=f"bytes={offset}-{offset + length - 1}")

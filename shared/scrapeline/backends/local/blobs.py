@@ -11,6 +11,8 @@ from scrapeline.ports import MissingBlob
 
 
 class FileBlobs:
+    renewal_cost = 0.0
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
@@ -28,6 +30,14 @@ class FileBlobs:
                 partial.replace(path)
             finally:
                 partial.unlink(missing_ok=True)
+
+    def renew(self, key: str, content: bytes) -> None:
+        # Whatever is amiss with the file, writing it anew will mend that or say why not.
+        with suppress(OSError):
+            if (path := self._folder / key).read_bytes() == content:
+                os.utime(path)
+                return
+        self.put(key, content)
 
     def get(self, key: str, offset: int, length: int) -> bytes:
         path = self._folder / key

@@ -1,13 +1,16 @@
-"""A capture as one gzipped WARC 1.1 response record. Records joined end to end are a `.warc.gz` file."""
+"""A capture as one gzipped WARC 1.1 response record. Records joined end to end are a `.warc.gz` file.
+
+A capture whose body is shared is a revisit record, with the headers alone. The body is a resource record elsewhere.
+"""
 
 import hashlib
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from http import HTTPStatus
 from random import Random
-from typing import cast
+from typing import NamedTuple, cast
 
 from isal import isal_zlib
 
@@ -25,6 +28,10 @@ _GZIP_LEVEL, _GZIP_FORMAT = 2, 16 + isal_zlib.MAX_WBITS
 _BadGzip = cast("type[Exception]", isal_zlib.error)
 _REASONS = {status.value: status.phrase for status in HTTPStatus}
 _PICTURE_TYPES: dict[PictureKind, str] = {"screenshot": "image/png", "pdf": "application/pdf"}
+_BODY_KEY, _DIGEST = "Scrapeline-Body", "WARC-Payload-Digest"
+_REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+# A gzip header with a comment, by which a revisit record is known without being unpacked.
+_REVISIT_HEAD, _PLAIN_HEAD_LENGTH = b"\x1f\x8b\x08\x10\x00\x00\x00\x00\x00\xffrevisit\0", 10
 _random = Random()
 
 
@@ -32,8 +39,24 @@ class DamagedCapture(ScrapelineError):
     pass
 
 
-def encode(capture: Capture, evidence: Mapping[str, str]) -> bytes:
-    """Writes a capture as a gzipped WARC record. `evidence` becomes further WARC headers."""
+class BodyReference(NamedTuple):
+    """What a revisit record says of the record that holds its body."""
+
+    key: str
+    url: str
+    first_fetched_at: float
+
+    @property
+    def fields(self) -> tuple[str, str, str]:
+        """That record's id, URI and date. They are the same in each run."""
+        return f"<{uuid.uuid5(uuid.NAMESPACE_URL, self.key).urn}>", self.url, _date(self.first_fetched_at)
+
+
+def encode(capture: Capture, evidence: Mapping[str, str], shared: BodyReference | None = None) -> bytes:
+    """Writes a capture as a gzipped WARC record, without its body if that is `shared`.
+
+    `evidence` becomes further WARC headers.
+    """
     headers = [
         (_WIRE_PREFIX + name if name.lower() in _WIRE_HEADERS else name, value)
         for name, value in capture.headers
@@ -43,9 +66,31 @@ def encode(capture: Capture, evidence: Mapping[str, str]) -> bytes:
     headers.append(("Content-Length", str(len(capture.body))))
     status_line = f"HTTP/1.1 {capture.status} {_REASONS.get(capture.status, 'Unknown')}"
     http_head = _head(status_line, headers).encode("latin-1", "replace")
-    return _record(
-        capture, "response", "application/http; msgtype=response", http_head, capture.body, evidence
+    content_type = "application/http; msgtype=response"
+    if shared is None:
+        return _record(capture, "response", content_type, http_head, capture.body, evidence)
+    names = "WARC-Refers-To", "WARC-Refers-To-Target-URI", "WARC-Refers-To-Date"
+    fields = {
+        _DIGEST: digest_of(capture.body),
+        "WARC-Profile": _REVISIT_PROFILE,
+        **dict(zip(names, shared.fields, strict=True)),
+        _BODY_KEY: shared.key,
+        **evidence,
+    }
+    return (
+        _REVISIT_HEAD + _record(capture, "revisit", content_type, http_head, b"", fields)[_PLAIN_HEAD_LENGTH:]
     )
+
+
+def encode_body(capture: Capture, shared: BodyReference) -> bytes:
+    """The record that revisit records refer to. It has none of a response's headers, which are each run's own."""
+    fields = dict(zip(("WARC-Record-ID", "WARC-Target-URI", "WARC-Date"), shared.fields, strict=True))
+    content_type = capture.header("Content-Type") or "application/octet-stream"
+    return _record(capture, "resource", content_type, b"", capture.body, fields)
+
+
+def digest_of(body: bytes) -> str:
+    return "sha256:" + hashlib.sha256(body).hexdigest()
 
 
 def encode_screenshot(capture: Capture) -> bytes:
@@ -95,7 +140,7 @@ def _record(
         "WARC-Record-ID": f"<urn:uuid:{uuid.UUID(int=_random.getrandbits(128), version=4)}>",
         "WARC-Date": _date(capture.fetched_at),
         "WARC-Target-URI": capture.url,
-        "WARC-Payload-Digest": "sha256:" + hashlib.sha256(body).hexdigest(),
+        _DIGEST: digest_of(body),
         **evidence,
         "Content-Type": content_type,
         "Content-Length": str(len(head) + len(body)),
@@ -108,6 +153,25 @@ def _date(at: float) -> str:
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def with_body(record: bytes, read_object: Callable[[str], bytes]) -> bytes:
+    """A stored record as `read` takes it: a revisit record is followed by its body's. Others stay as they are."""
+    if not record.startswith(_REVISIT_HEAD):
+        return record
+    try:
+        key = headers_of(record)[_BODY_KEY]
+    except DamagedCapture:
+        return record  # `read` will say that it is damaged.
+    return record + read_object(key)
+
+
+def headers_of(record: bytes) -> dict[str, str]:
+    """A stored record's WARC headers, for which a shared body is not needed."""
+    try:
+        return _fields_of(isal_zlib.decompress(record, _GZIP_FORMAT))
+    except (_BadGzip, ValueError) as error:
+        raise DamagedCapture(f"The capture is damaged ({error}).") from error
+
+
 def decode(record: bytes) -> Capture:
     return read(record)[0]
 
@@ -115,7 +179,12 @@ def decode(record: bytes) -> Capture:
 def read(record: bytes) -> tuple[Capture, dict[str, str]]:
     """The capture, and the record's WARC headers."""
     try:
-        warc_head, http_head, rest = isal_zlib.decompress(record, _GZIP_FORMAT).split(_BLANK_LINE, 2)
+        is_revisit = record.startswith(_REVISIT_HEAD)
+        warc_head, http_head, rest = (
+            _parts_of_revisit(record)
+            if is_revisit
+            else isal_zlib.decompress(record, _GZIP_FORMAT).split(_BLANK_LINE, 2)
+        )
         fields = dict(_fields(warc_head.decode()))
         headers = tuple(_fields(http_head.decode("latin-1")))
         fetched_at = datetime.fromisoformat(fields["WARC-Date"]).timestamp()
@@ -130,6 +199,15 @@ def read(record: bytes) -> tuple[Capture, dict[str, str]]:
         raise DamagedCapture(f"The capture is damaged ({error}).") from error
 
 
+def _parts_of_revisit(records: bytes) -> tuple[bytes, bytes, bytes]:
+    unpacker = isal_zlib.decompressobj(_GZIP_FORMAT)
+    warc_head, http_head, _ = unpacker.decompress(records).split(_BLANK_LINE, 2)
+    body_head, rest = isal_zlib.decompress(unpacker.unused_data, _GZIP_FORMAT).split(_BLANK_LINE, 1)
+    if _fields_of(body_head)[_DIGEST] != _fields_of(warc_head)[_DIGEST]:
+        raise ValueError("its shared body is another's")
+    return warc_head, http_head, rest
+
+
 def as_received(capture: Capture) -> Capture:
     """Undoes what `encode` does to the headers, for a capture that will be encoded again."""
     kept = ((name, value) for name, value in capture.headers if name.lower() != "content-length")
@@ -139,6 +217,10 @@ def as_received(capture: Capture) -> Capture:
 def _head(first_line: str, fields: Iterable[tuple[str, str]]) -> str:
     lines = [f"{name}: {value}".replace("\r", " ").replace("\n", " ") for name, value in fields]
     return "\r\n".join((first_line, *lines, "", ""))
+
+
+def _fields_of(unpacked: bytes) -> dict[str, str]:
+    return dict(_fields(unpacked.partition(_BLANK_LINE)[0].decode()))
 
 
 def _fields(head: str) -> Iterable[tuple[str, str]]:

@@ -16,7 +16,7 @@ from scrapeline.operations.evidence.lookup import look_up
 from scrapeline.operations.workspace import Workspace
 from scrapeline.ports import Blobs, MissingBlob
 from scrapeline.sandbox import asked_by
-from scrapeline.storage.captures import pictures_after
+from scrapeline.storage.captures import pictures_after, read_record
 from scrapeline.storage.decisions import in_quarantine_of
 from scrapeline.storage.request_parts import WholeRequests
 from scrapeline.targets import Target, TargetError
@@ -87,7 +87,7 @@ def read_capture(blobs: Blobs, stored_at: CaptureRef | None) -> tuple[Capture | 
     if stored_at is None:
         return None, {}, "No response was captured for this job, or `forget` has erased it."
     try:
-        if is_erased(record := blobs.get(*stored_at)):
+        if is_erased(record := read_record(blobs, stored_at)):
             return None, {}, "The capture was erased, because `forget` was used on a record of this page."
         return *warc.read(record), ""
     except MissingBlob as missing:

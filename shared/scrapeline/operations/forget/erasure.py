@@ -96,7 +96,7 @@ def forget(
     pipeline.states.update(name, tell_workers)
     record_action(workspace, name, by, "forget", found.record)
     _erase_captures(pipeline, found.captures)
-    pipeline.backend.blobs.delete(sorted(found.files))
+    pipeline.backend.blobs.delete(sorted(found.files | found.bodies))
     for alias in found.aliases:
         pipeline.backend.records.erase(name, alias, found.jobs, found.copies_of(alias))
     _erase_mentions(pipeline, name, found)
@@ -146,7 +146,7 @@ def _erase_captures(pipeline: Pipeline, captures: set[CaptureRef]) -> None:
                 continue
             places = [capture]
             with suppress(warc.DamagedCapture):
-                places += pictures_after(capture, warc.read(record)[1]).values()
+                places += pictures_after(capture, warc.headers_of(record)).values()
             for _, offset, length in places:
                 content[offset : offset + length] = filler(length, pipeline.clock.now())
             blobs.put(capture.key, bytes(content))

@@ -18,6 +18,7 @@ from scrapeline.operations.errors import Interrupted
 from scrapeline.operations.forget.identity import holds_one_record
 from scrapeline.operations.workspace import Workspace
 from scrapeline.stages.publish import rows_of
+from scrapeline.storage.captures import shared_bodies
 from scrapeline.storage.decisions import DECISIONS
 from scrapeline.storage.revisions import CHANGES, RECORDS, DamagedRevision, Revisions
 from scrapeline.targets import FILE, Target
@@ -34,6 +35,8 @@ class Footprint:
     jobs: dict[str, Job] = field(default_factory=dict)
     """The jobs of every run for the pages that the record was on, and the files that it names."""
     captures: set[CaptureRef] = field(default_factory=set)
+    bodies: set[str] = field(default_factory=set)
+    """The keys of the bodies that those pages' captures share."""
     own_requests: set[str] = field(default_factory=set)
     """The requests for pages and files that held this record and nothing else."""
     own_urls: set[str] = field(default_factory=set)
@@ -95,6 +98,7 @@ def footprint_of(
     found.jobs = backend.jobs.get({owned_by(run, job) for run in runs for job in sources})
     found.submissions |= {job.run for job in found.jobs.values() if job.is_submitted}
     found.captures |= {ref for job in found.jobs.values() for ref in (job.capture, job.screenshot) if ref}
+    found.bodies = set(shared_bodies(backend.blobs, target.name, set(map(request_of, sources))))
     leading_on = {request_of(job.id) for job in found.jobs.values() if set(job.links_to) - {FILE}}
     for row in (*rows, *downloads):
         request = request_of(row.meta["job"])

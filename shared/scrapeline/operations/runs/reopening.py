@@ -12,6 +12,7 @@ from scrapeline.ports import Blobs, blob_exists
 from scrapeline.runs import lifecycle
 from scrapeline.runs.run import Run
 from scrapeline.runs.states import RunState
+from scrapeline.storage.captures import body_key
 
 
 class CaptureCheck:
@@ -21,6 +22,8 @@ class CaptureCheck:
         self._exists = cache(partial(blob_exists, blobs))
 
     def has(self, job: Job) -> bool:
+        if job.body and job.body.shared_length and not self._exists(body_key(job, job.body)):
+            return False
         return job.capture is not None and self._exists(job.capture.key)
 
 

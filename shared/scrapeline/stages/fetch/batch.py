@@ -29,6 +29,7 @@ from scrapeline.runs.run import Run
 from scrapeline.stages.fetch.own_errors import OWN_ERRORS, retry_after_own_error
 from scrapeline.stages.fetch.render_needs import NeedsBrowser
 from scrapeline.stages.fetch.results import FetchResult, FetchResults
+from scrapeline.stages.fetch.shared_bodies import note_body, reference_to
 from scrapeline.storage.request_parts import RequestLost, WholeRequests
 from scrapeline.targets import Target
 from scrapeline.targets.handling import USUAL
@@ -165,9 +166,11 @@ class FetchBatch:
             self._pipeline.states.pause(self._target.name, str(error))
             raise Postponed("paused", until=clock.now()) from None
         pictures, about_them = warc.encode_pictures(capture) if capture.pictures else (b"", {})
-        record, validators = self._encode(job, capture, **about_them), validators_of(capture, job)
+        body = note_body(self._pipeline, self._target, job, task.earlier, capture) if task.earlier else None
+        shared = reference_to(job, body) if body and body.shared_length else None
+        record, validators = self._encode(job, capture, shared, **about_them), validators_of(capture, job)
         return FetchResult(
-            job, clock.now(), None, record, validators, capture.not_modified, pictures=pictures
+            job, clock.now(), None, record, validators, capture.not_modified, pictures=pictures, body=body
         )
 
     def _with_whole_request(self, task: FetchTask) -> FetchTask:
@@ -182,7 +185,9 @@ class FetchBatch:
                 raise FetchFailure(Failure.CLIENT_ERROR, str(error)) from None
             raise
 
-    def _encode(self, job: Job, capture: Capture, **more: str) -> bytes:
+    def _encode(
+        self, job: Job, capture: Capture, shared: warc.BodyReference | None = None, **more: str
+    ) -> bytes:
         evidence = {"Scrapeline-Job": job.id, "Scrapeline-Worker": self._pipeline.worker, **more}
         if job.payload and job.payload.method != "GET":
             evidence["Scrapeline-Requested-Method"] = job.payload.method
@@ -194,7 +199,7 @@ class FetchBatch:
             evidence["Scrapeline-Requested-URI"] = job.url
         if permission := self._target.fetch.robots_permission:
             evidence["Scrapeline-Robots-Permission"] = permission
-        return warc.encode(capture, evidence)
+        return warc.encode(capture, evidence, shared)
 
     def _collect(self, pending: dict[str, Job], finished: FetchResults) -> list[FetchResult]:
         clock = self._pipeline.clock
@@ -260,6 +265,7 @@ class FetchBatch:
             result.validators,
             not_modified=result.not_modified,
             picture_bytes=len(result.pictures),
+            body=result.body,
         )
 
     def _failed(

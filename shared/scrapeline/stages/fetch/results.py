@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from typing import NamedTuple
 
-from scrapeline.jobs.job import Job, Validators
+from scrapeline.jobs.job import BodyNote, Job, Validators
 
 _FLUSH_BYTES = 32 * 1024 * 1024
 
@@ -20,6 +20,7 @@ class FetchResult(NamedTuple):
     """A WARC record too."""
     pictures: bytes = b""
     """The WARC records that must follow `record`."""
+    body: BodyNote | None = None
 
     @property
     def size(self) -> int:

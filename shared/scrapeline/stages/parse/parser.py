@@ -169,7 +169,7 @@ def _portions(jobs: list[Job]) -> Iterator[list[Job]]:
 
     together, size = list[Job](), 0
     for job in (job for job in jobs if not is_large(job)):
-        length = (job.capture.length if job.capture else 0) + (job.outline.size if job.outline else 0)
+        length = job.stored_bytes + (job.outline.size if job.outline else 0)
         if together and size + length > _BYTES_TOGETHER:
             yield together
             together, size = [], 0
