@@ -1,6 +1,7 @@
 """Which scrapeline this is."""
 
 import hashlib
+import os
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +13,9 @@ def code_version() -> str:
     """The release and a hash of the source, which also tells apart two builds of one release."""
     digest, package = hashlib.sha256(), Path(__file__).parent
     # A clone, a wheel and a function must agree. The first has functions/ as a link, and the last has no infra/.
-    modules = {*package.rglob("*.py"), *(package / "functions").rglob("*.py")}
-    for path in sorted(module for module in modules if not module.is_relative_to(package / "infra")):
-        digest.update(path.read_bytes())
+    for folder, inner, files in os.walk(package, followlinks=True):
+        inner[:] = sorted(set(inner) - {"__pycache__", "infra"})
+        for name in sorted(name for name in files if name.endswith(".py")):
+            with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 (a `Path` doubles the time)
+                digest.update(file.read())
     return f"{VERSION}+{digest.hexdigest()[:8]}"

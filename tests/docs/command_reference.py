@@ -3,6 +3,7 @@
 import argparse
 
 from scrapeline.cli.arguments import build
+from scrapeline.cli.arguments.tasks import COMMANDS_BY_TASK
 from tests.docs.markdown import table
 
 INTRODUCTION = """\
@@ -21,16 +22,23 @@ EVERYWHERE = ("project", "env")
 def page():
     root = build()
     commands = {name: parser for name, parser in parsers(root) if parser.get_default("handler")}
-    overview = [(f"[`{name}`](#{name.replace(' ', '-')})", _summary(p)) for name, p in commands.items()]
+    by_task = {
+        task: [name for first in firsts for name in commands if name.split()[0] == first]
+        for task, firsts in COMMANDS_BY_TASK.items()
+    }
+    overview = [(task, ", ".join(map(_link, names))) for task, names in by_task.items()]
     parts = [
         INTRODUCTION.rstrip(),
         _arguments([action for action in root._actions if action.dest in EVERYWHERE]),
-        table(("Command", "Does"), overview),
+        table(("Task", "Commands"), overview),
     ]
-    for name, parser in commands.items():
-        own = [action for action in parser._actions if action.dest not in ("help", *EVERYWHERE)]
-        parts += [f"## {name}", _summary(parser), _arguments(own)]
-        parts.append(f"```sh\n{parser.epilog.removeprefix('Example: ')}\n```")
+    for task, names in by_task.items():
+        parts.append(f"## {task}")
+        for name in names:
+            parser = commands[name]
+            own = [action for action in parser._actions if action.dest not in ("help", *EVERYWHERE)]
+            parts += [f"### {name}", _summary(parser), _arguments(own)]
+            parts.append(f"```sh\n{parser.epilog.removeprefix('Example: ')}\n```")
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -40,6 +48,10 @@ def parsers(parser, words=()):
     for group in (action for action in parser._actions if isinstance(action, argparse._SubParsersAction)):
         for name, child in group.choices.items():
             yield from parsers(child, (*words, name))
+
+
+def _link(name):
+    return f"[`{name}`](#{name.replace(' ', '-')})"
 
 
 def _summary(parser):

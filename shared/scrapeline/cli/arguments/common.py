@@ -12,12 +12,9 @@ WHEN = "a date, a time, a run or a revision"
 _LONGEST_TEXT = 1000
 
 
-def subcommands(parser: Parser) -> AddParser:
-    return parser.add_subparsers(title="commands", metavar="COMMAND", required=True).add_parser
-
-
 def group(add: AddParser, name: str, summary: str, example: str) -> AddParser:
-    return subcommands(_described(add, name, summary, example))
+    parser = _described(add, name, summary, example)
+    return parser.add_subparsers(title="commands", metavar="COMMAND", required=True).add_parser
 
 
 def command(add: AddParser, name: str, handler: str, summary: str, example: str) -> Parser:
@@ -35,6 +32,7 @@ def _described(add: AddParser, name: str, summary: str, example: str) -> Parser:
         formatter_class=argparse.RawDescriptionHelpFormatter,  # Keeps the example on one line, to be pasted.
         allow_abbrev=False,  # Or a flag that a later release adds could break a script.
     )
+    parser.set_defaults(summary=summary)
     place(parser)
     return parser
 
