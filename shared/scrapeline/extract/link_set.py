@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from scrapeline.extract.results import Link, ParserFault
-from scrapeline.extract.urls import host_of, request_identity
+from scrapeline.extract.urls import host_of, identity, with_payload
 from scrapeline.targets import MAX_URL_LENGTH, Payload, Priority
 from scrapeline.targets.outline import Outliner, is_large
 
@@ -31,29 +31,31 @@ class LinkSet:
 
     def add(self, written: object, url: str | None, page: str, priority: Priority, **more: Any) -> None:
         """`url` is what `written` resolves to, and `more` holds further fields of `Link`, perhaps its identity."""
+        link = link_to(url, page, priority, self._ignore_params)
+        if more and isinstance(link, Link):
+            payload, context = more.get("payload"), more.get("context", "")
+            if more.get("identity"):
+                more["is_of_any_page"] = True
+            else:
+                more["identity"] = with_payload(link.identity, payload)
+            link = link._replace(**more)
+            if (payload or context) and is_large(payload, context):
+                _check_size(link.url, payload, context)
+                link = link if (page, link.identity) in self._links else self._outlined(link)
+        self.put(written, link)
+
+    def put(self, written: object, link: Link | str) -> None:
+        """Takes what `link_to` gave for `written`."""
         if len(self._links) + len(self._unusable) >= MOST_LINKS:
             raise TooManyLinks(
                 f"The page has over {MOST_LINKS:,} links. Narrow `follow`, or give it `match`."
             )
-        url = (url or "").partition("#")[0]
-        if not url.startswith(("http:", "https:")) or len(url) > MAX_URL_LENGTH:
-            self._unusable[written] = _why_unusable(url)
+        if isinstance(link, str):
+            self._unusable[written] = link
             return
-        host = host_of(url)
-        if "@" in url:
-            scheme, _, _, rest = url.split("/", 3)
-            url = f"{scheme}//{host}/{rest}"
-        payload, context = more.get("payload"), more.get("context", "")
-        if is_outlined := bool(payload or context) and is_large(payload, context):
-            _check_size(url, payload, context)
-        if identity := more.pop("identity", ""):
-            more["is_of_any_page"] = True
-        identity = identity or request_identity(url, self._ignore_params, payload)
-        if (first := self._links.get((page, identity))) is None:
-            link = Link(url, identity, host, page, priority, **more)
-            first = self._links[page, identity] = self._outlined(link) if is_outlined else link
-        if priority == "high":
-            self._links[page, identity] = first._replace(priority="high")
+        first = self._links.setdefault(key := (link.page, link.identity), link)
+        if link.priority == "high" != first.priority:
+            self._links[key] = first._replace(priority="high")
 
     def add_local(self, url: str, identity: str, page: str, payload: Payload | None, context: str) -> None:
         """For a spider's job that makes no request. No link on a page can be one, since `add` refuses its URL."""
@@ -76,7 +78,19 @@ class LinkSet:
         return self._outliner.size
 
     def results(self) -> tuple[list[Link], dict[str, int]]:
-        return list(self._links.values()), dict(Counter(self._unusable.values()))
+        return list(self._links.values()), dict(Counter(self._unusable.values())) if self._unusable else {}
+
+
+def link_to(url: str | None, page: str, priority: Priority, ignore_params: Sequence[str]) -> Link | str:
+    """A plain request for a resolved URL, or the reason why there can be none."""
+    url = (url or "").partition("#")[0]
+    if not url.startswith(("http:", "https:")) or len(url) > MAX_URL_LENGTH:
+        return _why_unusable(url)
+    host = host_of(url)
+    if "@" in url:
+        scheme, _, _, rest = url.split("/", 3)
+        url = f"{scheme}//{host}/{rest}"
+    return Link(url, identity(url, ignore_params), host, page, priority)
 
 
 def _check_size(url: str, payload: Payload | None, context: str) -> None:

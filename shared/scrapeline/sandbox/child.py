@@ -18,6 +18,7 @@ from scrapeline.sandbox.debugging import pass_over_breakpoints, stop_at_breakpoi
 from scrapeline.sandbox.namespaces import Namespaces
 from scrapeline.sandbox.tasks import (
     ComputeStarts,
+    Parsed,
     ParsePages,
     PartWanted,
     Reply,
@@ -117,7 +118,8 @@ def _reply(pipe: BinaryIO, answer: Reply | PartWanted | None) -> None:
 
 def _packed(answer: Reply | PartWanted | None) -> bytes:
     try:
-        if len(payload := pickle.dumps(answer, pickle.HIGHEST_PROTOCOL)) <= LARGEST_REPLY:
+        plain = answer.plain() if isinstance(answer, Parsed) else answer
+        if len(payload := pickle.dumps(plain, pickle.HIGHEST_PROTOCOL)) <= LARGEST_REPLY:
             return payload
     except MemoryError as error:
         return pickle.dumps(failure(error))

@@ -198,7 +198,7 @@ class Sandbox:
             size = FRAME.unpack(head)[1]
             if len(payload := pipe.read(size)) == size:
                 reply: Reply | PartWanted | None = pickle.loads(payload)
-                return reply
+                return Parsed.of_plain(reply) if type(reply) is tuple else reply
             head = b""
         self._check_interruption()
         last_words = (head + pipe.read()).decode(errors="replace")

@@ -4,6 +4,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,14 +35,19 @@ class Parsed(NamedTuple):
     fetched_at: float
     extraction: Extraction
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Pickled as plain tuples, since each named one costs a call of Python in both processes."""
+    def plain(self) -> tuple[Any, ...]:
+        """For the pipe. To pickle a class's name takes longer than a page's links do, in both processes."""
         items, links, *rest = self.extraction
-        return _unpickled, (self.url, self.fetched_at, [*map(tuple, items)], [*map(tuple, links)], rest)
+        return self.url, self.fetched_at, [*map(tuple, items)], [*map(tuple, links)], rest
+
+    @classmethod
+    def of_plain(cls, plain: tuple[Any, ...]) -> "Parsed":
+        url, fetched_at, items, links, rest = plain
+        return cls(url, fetched_at, Extraction([*map(_as_item, items)], [*map(_as_link, links)], *rest))
 
 
-def _unpickled(url: str, fetched_at: float, items: list[Any], links: list[Any], rest: list[Any]) -> Parsed:
-    return Parsed(url, fetched_at, Extraction([*map(Item._make, items)], [*map(Link._make, links)], *rest))
+# As `_make`, without a call of Python for each.
+_as_item, _as_link = partial(tuple.__new__, Item), partial(tuple.__new__, Link)
 
 
 class Unparsed(NamedTuple):

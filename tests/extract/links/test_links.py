@@ -1,7 +1,10 @@
 import pytest
 
-from scrapeline.extract.results import Link
-from scrapeline.extract.urls import host_of, hostname_of, identity
+from scrapeline.extract.captures import Capture
+from scrapeline.extract.page import Extractor
+from scrapeline.extract.results import Link, RequestInfo
+from scrapeline.extract.urls import host_of, hostname_of, identity, resolve
+from scrapeline.targets import Target
 
 FOLLOW = 'follow = { css = "a", page = "p" }'
 
@@ -102,3 +105,27 @@ def test_identity_merges_only_equivalent_spellings():
 def test_hosts_with_and_without_their_port():
     assert (host_of("http://u:p@a:81/x@y"), hostname_of("http://a:81/")) == ("a:81", "a")
     assert (host_of("http://[::1]:81/"), hostname_of("http://[::1]/")) == ("[::1]:81", "[::1]")
+
+
+def test_a_link_that_pages_share_is_resolved_from_each_page():
+    follow = [{"css": "a", "page": "p", "match": "^(?!.*/b/skip)"}]
+    target = Target.model_validate(
+        {"name": "t", "start": "https://a.test/", "pages": {"p": {"follow": follow}}}
+    )
+    extractor, hrefs = Extractor(target, "p"), ["x", "/x", "//c.test/", "../up", "?q", "/?é", "skip"]
+
+    def links_of(url, charset="utf-8", head=""):
+        body = (head + "".join(f'<a href="{href}">.</a>' for href in hrefs)).encode(charset)
+        capture = Capture(url, 200, (("Content-Type", f"text/html; charset={charset}"),), body, 0)
+        return [link.url for link in extractor.extract(capture, RequestInfo("p", url)).links]
+
+    for url, charset, base in [
+        ("https://a.test/a/1", "utf-8", ""),
+        ("https://a.test/a/2", "cp1252", ""),
+        ("https://a.test/a/b/1", "utf-8", ""),
+        ("http://a.test/a/1", "utf-8", ""),
+        ("https://a.test/a/1", "utf-8", "https://b.test/c/"),
+    ]:
+        resolved = [resolve(href, base or url, charset) for href in hrefs]
+        wanted = [link for link in resolved if "/b/skip" not in link]
+        assert links_of(url, charset, base and f'<base href="{base}">') == wanted

@@ -5,7 +5,7 @@ from typing import Literal
 
 _HEADER = 1445
 """The bytes that the WHATWG MIME Sniffing standard looks at."""
-_BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+_TEXT_BYTES = b"\t\n\f\r\x1b" + bytes(range(0x20, 0x100))
 _PDF_OR_POSTSCRIPT = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:(%PDF-)|%!PS-Adobe-)")
 # That standard's signatures, and those of a few more formats that sites offer for download.
 _SIGNATURES = {
@@ -57,14 +57,14 @@ def binary_kind(body: bytes) -> str | None:
         return "a PDF" if document[1] else "a PostScript file"
     if b"%PDF-" in head and body[-16:].rstrip().endswith(b"%%EOF"):  # After a server's warning.
         return "a PDF"
-    if not _BINARY_BYTE.search(head):
+    if not head.translate(None, _TEXT_BYTES):
         return None
     for kind, signature in _SIGNATURES.items():
         if re.match(signature, head, re.DOTALL):
             return kind
     if _UTF16.match(head) or _MARKUP.search(head.replace(b"\0", b"")):
         return None
-    stray = _BINARY_BYTE.findall(head.rstrip(b"\0"))  # Some servers pad a body.
+    stray = head.rstrip(b"\0").translate(None, _TEXT_BYTES)  # Some servers pad a body.
     # These may be the field separators of a delimited text.
     if b"\0" not in stray and len(set(stray)) <= _MOST_SEPARATORS:
         return None

@@ -1,6 +1,7 @@
 """A capture, seen as text, as a tree or as JSON. Each view is built only if a selector asks for it."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import Any
@@ -19,8 +20,10 @@ from scrapeline.extract.results import BinaryBody, Mismatch
 from scrapeline.extract.urls import resolve
 from scrapeline.targets.pages import HtmlTree
 
-_FOLDER = re.compile(r"https?://[^/?#]+/(?:[^?#]*/)?")
-_LEAVES_THE_PAGE = re.compile(r"[\w./][^:]{0,300}|https?://\w.{0,300}", re.ASCII)
+_SITE_AND_FOLDER = re.compile(r"(https?://[^/?#]+/)(?:[^?#]*/)?")
+_LEAVES_THE_PAGE = re.compile(r"[\w.][^:]{0,300}+|(/[^:]{0,300}+|https?://\w.{0,300})", re.ASCII)
+"""The group is for a link that leaves its folder too."""
+_LONGEST_SHARED_BASE = 500
 _resolve_again = lru_cache(maxsize=10_000)(resolve)
 
 
@@ -74,7 +77,8 @@ class Document:
         text = "" if self.binary else self.text
         if self.html == "browser":
             return parse_as_browser(text, xhtml="xml" in self._content_type.lower())
-        return parse_html(text)
+        is_utf8 = text and self.encoding == "utf-8" and "\ufffd" not in text
+        return parse_html(self.body.removeprefix(BOM_UTF8) if is_utf8 else text)
 
     def pdf_pages(self, *, with_rules: bool = False) -> Iterator[PdfPage]:
         return read_pages(self.body, with_rules=with_rules)
@@ -126,10 +130,15 @@ class Document:
         ]
 
     def resolve(self, href: str) -> str | None:
-        # Pages repeat their navigation, so cache the links that depend only on the page's folder.
-        if self._folder and _LEAVES_THE_PAGE.fullmatch(href):
-            return _resolve_again(href, self._folder, self.encoding)
+        if base := self.shared_base(href):
+            return _resolve_again(href, base, self.encoding)
         return resolve(href, self._base, self.encoding)
+
+    def shared_base(self, href: str) -> str | None:
+        """The page's site or folder, if the link means the same from there. Pages repeat their navigation."""
+        if (bases := self._shared_bases) and (link := _LEAVES_THE_PAGE.fullmatch(href)):
+            return bases[link.lastindex or 0]
+        return None
 
     def rebased(self, href: str, element: Element) -> str:
         """Makes a link from an XML element absolute, if an `xml:base` may apply to it."""
@@ -138,9 +147,9 @@ class Document:
         return resolve(href, self.xml.base_of(element), self.encoding) or href
 
     @cached_property
-    def _folder(self) -> str | None:
-        folder = _FOLDER.match(self._base)
-        return folder and folder[0]
+    def _shared_bases(self) -> tuple[str, str] | None:
+        found = _SITE_AND_FOLDER.match(self._base)
+        return (found[0], found[1]) if found and found.end() <= _LONGEST_SHARED_BASE else None
 
     @cached_property
     def _base(self) -> str:

@@ -2,6 +2,7 @@
 
 import html
 import re
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, cast
@@ -15,10 +16,12 @@ _RAW_TEXT_TAGS = frozenset({"iframe", "noembed", "noframes", "plaintext", "scrip
 
 # libxml2 stops building at a depth of 2,048. Twice this stays under it.
 _SAFE_DEPTH = 900
+_of_thread = threading.local()
 
 
-def parse_html(text: str) -> Element:
-    source = text.encode().replace(b"\0", b"")
+def parse_html(text: str | bytes) -> Element:
+    """Bytes are valid UTF-8."""
+    source = (text.encode() if isinstance(text, str) else text).replace(b"\0", b"")
     parser = html_parser()
     root: Element | None = parse_with(source, parser)
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
@@ -45,7 +48,10 @@ def parse_with(source: bytes, parser: Any) -> Any:
 
 
 def html_parser() -> etree.HTMLParser:
-    return etree.HTMLParser(encoding="utf-8", huge_tree=True, collect_ids=False)
+    """The calling thread's own, since a parser has one log of errors."""
+    if not hasattr(_of_thread, "parser"):
+        _of_thread.parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, collect_ids=False)
+    return cast("etree.HTMLParser", _of_thread.parser)
 
 
 def _gather_into_body(root: Element) -> None:

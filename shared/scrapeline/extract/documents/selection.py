@@ -1,7 +1,8 @@
 """Applies a selector to a page, or to one part of it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -17,16 +18,11 @@ from scrapeline.extract.documents.microdata import PropertyText
 from scrapeline.extract.documents.pdf_tree import is_for_a_pdf
 from scrapeline.extract.documents.text import collapse
 from scrapeline.extract.documents.xml_tree import XmlTree
+from scrapeline.extract.documents.xpaths import all_matches, steps_to_first_match
 from scrapeline.extract.json_text import dumps
 from scrapeline.extract.results import Mismatch
 from scrapeline.targets.fields import LANGUAGES, Parts, Selector, Source
-from scrapeline.targets.selectors import (
-    compile_css,
-    compile_jmespath,
-    compile_regex,
-    compile_xpath,
-    css_as_xpath,
-)
+from scrapeline.targets.selectors import compile_jmespath, compile_regex, css_as_xpath
 
 _PREFIXED_ATTRIBUTE = etree.XPath("@*[name() = $name]", smart_strings=False)
 _NAMES_A_TEMPLATE = re.compile(r"(?:^|[\s>+~,])template(?![\w-])", re.IGNORECASE)
@@ -77,6 +73,26 @@ def select(selector: Selector, part: PagePart) -> list[Any]:
         raise Mismatch(f"{describe(selector)} cannot be applied to this page ({error})") from None
 
 
+def select_lazily(selector: Selector, part: PagePart) -> Iterator[Any]:
+    """As `select`, for a caller that mostly stops at the first match. The search of a page then stops there too."""
+    document, given = part.document, 0
+    is_whole_page = part.element is None and not (part.matched or document.binary)
+    if is_whole_page and (xpath := css_as_xpath(selector.css) if selector.css else selector.xpath):
+        steps = () if document.xml else steps_to_first_match(xpath)
+        with suppress(etree.XPathError, re.error, RecursionError):  # `select` words these.
+            found = [document.root] if steps else []
+            for step in steps:
+                if not (found := step(found[0])):
+                    if step is steps[0]:
+                        return
+                    break
+            if _as_matches(found) and not (selector.css and found[0] in document.inert):
+                given = 1
+        if given:
+            yield found[0]
+    yield from select(selector, part)[given:]
+
+
 def select_parts(selector: Selector, part: PagePart) -> list[PagePart]:
     """The matches, as parts for further selectors to be relative to."""
     if selector.css or selector.xpath:
@@ -91,7 +107,7 @@ def select_values(
     read: Callable[[Element], str | None],
     *,
     are_links: bool = False,
-    among: list[Any] | None = None,
+    among: Iterable[Any] | None = None,
 ) -> Iterator[Any]:
     """The values of the matches, or of those `among` them.
 
@@ -99,11 +115,18 @@ def select_values(
     """
     regex = compile_regex(source.regex) if source.regex else None
     rebases = are_links and (source.css or source.xpath) and part.document.is_xml
+    attr = source.attr
     for match in select(source, part) if among is None else among:
-        value = str(match) if isinstance(match, str) else match  # In XML it is of lxml's own subclass.
-        if isinstance(match, Element):
-            value = _attribute(match, source.attr) if source.attr else read(match)
+        if isinstance(match, str):
+            value: Any = str(match)  # In XML it is of lxml's own subclass.
+        elif isinstance(match, Element):
+            value = _attribute(match, attr) if attr else read(match)
+        else:
+            value = match
         if value is None:
+            continue
+        if not (regex or rebases):
+            yield value
             continue
         for found in _cut(regex, value) if regex else (value,):
             if rebases and isinstance(found, str):
@@ -162,7 +185,7 @@ def _select_markup(selector: Selector, part: PagePart) -> list[Any]:
         return _select_xml(selector, xml, _element_of(part))
     if selector.css:
         return select_css(selector.css, part)
-    return _as_matches(compile_xpath(selector.xpath or "")(_element_of(part)))
+    return _as_matches(all_matches(selector.xpath or "")(_element_of(part)))
 
 
 def _select_xml(selector: Selector, xml: XmlTree, element: Element) -> list[Any]:
@@ -195,7 +218,7 @@ def select_css(css: str, part: PagePart) -> list[Element]:
         return [*part.matched[1]]
     if xml := part.document.xml:
         return next(filter(None, xml.results(css_as_xpath(css, xml=True), _element_of(part))), [])
-    matches: list[Element] = compile_css(css)(_element_of(part))
+    matches: list[Element] = all_matches(css_as_xpath(css))(_element_of(part))
     inert = part.document.inert
     if inert and not (_NAMES_A_TEMPLATE.search(css) or _is_in_a_template(part)):
         return [match for match in matches if match not in inert]

@@ -1,12 +1,16 @@
 """The requests that a page leads to."""
 
+from functools import lru_cache
+
 from scrapeline.extract import json_text
 from scrapeline.extract.cells import TypedCell, link_in_cell
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.documents.selection import PagePart, select_values
-from scrapeline.extract.link_set import LinkSet
+from scrapeline.extract.link_set import LinkSet, link_to
 from scrapeline.extract.records import RecordReader, split
+from scrapeline.extract.results import Link
+from scrapeline.extract.urls import resolve
 from scrapeline.targets import Follow, Target
 from scrapeline.targets.selectors import compile_regex
 
@@ -17,6 +21,7 @@ class Follower:
     def __init__(self, follow: Follow, target: Target) -> None:
         self._follow, self._carried = follow, RecordReader(follow.context, target)
         self._wanted = compile_regex(follow.match) if follow.match else None
+        self._ignore_params = target.ignore_params
         self.reads_rows = bool(follow.each and follow.each.rows)
 
     def find(self, document: Document, links: LinkSet) -> None:
@@ -28,10 +33,21 @@ class Follower:
         ):
             hrefs = self._distinct_hrefs(part)
             context = self._context(part) if hrefs else ""
+            encoding = document.encoding if hrefs else ""
             for href in hrefs:
-                url = (document.resolve(href) or "").removesuffix("#")
-                if not (url and self._wanted) or self._wanted.search(url):
+                if not context and (base := document.shared_base(href)):
+                    if link := _plain_link_again(self, href, base, encoding):
+                        links.put(href, link)
+                elif self._wants(url := document.resolve(href)):
                     links.add(href, url, follow.page, follow.priority, context=context)
+
+    def _wants(self, url: str | None) -> bool:
+        """An invalid URL is wanted, so that it is counted."""
+        return not (url and self._wanted) or bool(self._wanted.search(url.removesuffix("#")))
+
+    def _plain_link(self, href: str, base: str, encoding: str) -> Link | str | None:
+        url, follow = resolve(href, base, encoding), self._follow
+        return link_to(url, follow.page, follow.priority, self._ignore_params) if self._wants(url) else None
 
     def _context(self, part: PagePart) -> str:
         """The context for a link: this page's own, updated with the entry's `context` fields."""
@@ -56,6 +72,9 @@ class Follower:
         hrefs = {str(value): None for value in values if type(value) in (str, int) and value != ""}
         # The # stays, or a space before it would be trimmed as if it ended the URL.
         return {href[: href.find("#") + 1] or href: None for href in hrefs}
+
+
+_plain_link_again = lru_cache(maxsize=10_000)(Follower._plain_link)
 
 
 def _href(element: Element) -> str | None:

@@ -12,7 +12,13 @@ from scrapeline.extract.auto import auto_matches
 from scrapeline.extract.cells import TypedCell, link_in_cell, with_lines_apart
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.markup import Element
-from scrapeline.extract.documents.selection import PagePart, describe, select_parts, select_values
+from scrapeline.extract.documents.selection import (
+    PagePart,
+    describe,
+    select_lazily,
+    select_parts,
+    select_values,
+)
 from scrapeline.extract.documents.text import collapse, readable_text, value_text
 from scrapeline.extract.json_text import dumps, encodable
 from scrapeline.extract.results import InvalidValue
@@ -76,7 +82,9 @@ class _ValueReader:
         for source in (self._spec, *self._spec.fallback):
             read = element_reader(self._spec, source, part.document)
             are_links, among = self._spec.type in ("url", "file"), auto_matches(source, part.document)
-            found = select_values(source, part, read, are_links=are_links, among=among)
+            is_one_of_a_page = among is None and part.element is None and not self._spec.many
+            matches = select_lazily(source, part) if is_one_of_a_page else among
+            found = select_values(source, part, read, are_links=are_links, among=matches)
             wanted = found if self._spec.many else islice(found, 1)
             if values := list(self._convert(wanted, part, name, problems)):
                 return values
