@@ -11,7 +11,7 @@ from scrapeline.jobs.states import MOVES, Failure, State
 from scrapeline.runs.states import MOVES as RUN_MOVES
 from scrapeline.runs.states import RunState
 from scrapeline.targets import Project, Target
-from tests.docs.markdown import DOCS, PAGES, README, ROOT, blocks, prose, read
+from tests.docs.markdown import DOCS, PAGES, ROOT, blocks, prose, read
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
@@ -36,6 +36,7 @@ def test_relative_links_lead_to_a_file_and_a_heading(page):
         path, _, anchor = link.partition("#")
         file = page.parent / path if path else page
         assert file.exists(), link
+        assert DOCS not in page.parents or DOCS in file.resolve().parents, f"The site has no {link}"
         assert not anchor or anchor in anchors(file), link
 
 
@@ -65,12 +66,6 @@ def test_every_target_file_and_excerpt_of_one_loads(workspace):
             )
     project = Project(workspace.folder)
     assert len([project.target(name) for name in project.names()]) > 25 > len(rules) > 0
-
-
-def test_the_readme_lists_every_page():
-    assert [
-        page.name for page in DOCS.rglob("*.md") if f"({page.relative_to(ROOT)})" not in read(README)
-    ] == []
 
 
 def test_every_state_and_class_of_failure_is_explained():

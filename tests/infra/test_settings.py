@@ -92,7 +92,7 @@ def test_a_mistake_is_named_with_its_fix(tmp_path, env, text, message):
 
 
 def test_every_setting_is_documented():
-    page = (CHECKOUT / "docs/how-to/deploy.md").read_text()
+    page = (CHECKOUT / "docs/reference/environments.md").read_text()
     assert [name for name in Settings.model_fields if f"| `{name}` |" not in page] == []
 
 

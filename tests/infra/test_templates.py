@@ -246,7 +246,7 @@ def test_no_policy_grants_all_actions_or_all_resources(prod):
 
 def test_the_docs_list_the_operators_actions(prod):
     section = (
-        (CHECKOUT / "docs/how-to/deploy.md")
+        (CHECKOUT / "docs/reference/aws.md")
         .read_text()
         .split("## The operator's policy")[1]
         .split("\n## ")[0]

@@ -258,8 +258,8 @@ def test_an_absurd_number_is_refused_with_its_range(workspace, option, value, sa
 
 def test_the_manual_defines_every_signal_and_has_the_prices():
     docs = Path(__file__).parents[2] / "docs"
-    operating = (docs / "how-to/operating.md").read_text()
+    page = (docs / "reference/signals.md").read_text()
     names = [*RunSignals.__annotations__, *Vitals._fields, *TargetMetric, *EnvironmentMetric]
-    assert [name for name in names if f"`{name}`" not in operating] == []
+    assert [name for name in names if f"`{name}`" not in page] == []
     rows = re.findall(r"^\| `(\w+)` \| (\S+) \|$", (docs / "reference/costs.md").read_text(), re.MULTILINE)
     assert tomllib.loads("\n".join(map(" = ".join, rows))) == Prices().model_dump()

@@ -40,7 +40,7 @@ class Vitals(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class RunSignals:
-    """A run's figures, each defined in docs/how-to/operating.md. A rate is None if its denominator is zero."""
+    """A run's figures, each defined in docs/reference/signals.md. A rate is None if its denominator is zero."""
 
     jobs: int
     backlog: int
