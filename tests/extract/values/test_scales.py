@@ -178,6 +178,7 @@ def test_a_price_is_a_signed_amount_of_the_major_unit(locale, text, expected):
         ("price", None, ["20 percent off", "Free shipping over $35", "Ships May 2031"], "not a price"),
         ("price", None, ["On request (min. order: 5)"], "not a price"),
         ("decimal", None, ["2 milhoes", "2 trieu", "3w+", "1.2w粉丝", "10RB+", "12К", "12千米"], "regex"),
+        ("decimal", None, ["$50 grand", "₹12 LPA", "PKR 1.2 Arab", "¥1.2w"], "regex"),
         ("decimal", "id", ["10RB"], "regex"),
         ("decimal", "de", ["6 Bio Eier", "6 Bio-Eier"], "regex"),
         ("decimal", "en-US", ["512B", "Apt 5B", "Size 4T"], "regex"),

@@ -63,11 +63,13 @@ def word_after(text: str, locale: Vocabulary | None) -> str:
     return ""
 
 
-def slang_after(before: str, after: str, *, is_price: bool) -> str:
+def slang_after(before: str, after: str, locale: Vocabulary | None, *, is_price: bool) -> str:
     """A multiplier that one country's sites put after a number, such as the w of 3w+ for 万."""
     if _IN_LAKHS.search(f"{before[-5:]}0{after[:3]}"):
         return "L"
-    match = _SLANG.match(after) or (is_price and _SLANG_IN_PRICES.match(after))
+    match = _SLANG.match(after)
+    if not match and (is_price or currency_at_end(before.rstrip(), locale)):
+        match = _SLANG_IN_PRICES.match(after)
     is_kopecks = is_price and after.startswith("к")
     return match[0].strip() if match and not is_kopecks else ""
 

@@ -99,7 +99,7 @@ def _scale(before: str, after: str, number: _Number, locale: Vocabulary | None) 
         return Scale(before, after, word, is_doubtful=True)
     while scale.after and not scale.is_doubtful and (longer := _with_suffix(scale, number, locale)):
         scale = longer
-    if not scale.words and (word := slang_after(before, after, is_price=number.is_price)):
+    if not scale.words and (word := slang_after(before, after, locale, is_price=number.is_price)):
         return scale._replace(words=word, is_doubtful=True)
     return scale
 
