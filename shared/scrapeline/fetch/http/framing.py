@@ -17,6 +17,10 @@ class Framing(NamedTuple):
     """Why the body cannot be read."""
 
 
+AS_USUAL = Framing()
+"""libcurl finds the end itself."""
+
+
 def option_to_pass_over(reason: str) -> int | None:
     """The option that makes libcurl read on past the header that it has refused for this reason."""
     if "Invalid Content-Length" in reason:
@@ -30,6 +34,9 @@ def pass_over(curl: pycurl.Curl, option: int) -> None:
 
 def framing_of(head: str, lengths: list[str], codings: list[str], passed_over: int | None) -> Framing:
     """`lengths` and `codings` are the values of its Content-Length and Transfer-Encoding headers."""
+    is_plain = len(lengths) == 1 and not (codings or passed_over or " :" in head or "\t:" in head)
+    if is_plain and _NUMBER.fullmatch(lengths[0]):
+        return AS_USUAL
     unheeded = {name.lower() for name in _SPACE_BEFORE_COLON.findall(head)}
     if "chunked" in ",".join(codings).lower():
         is_unheeded = passed_over == pycurl.HTTP_TRANSFER_DECODING or "transfer-encoding" in unheeded

@@ -3,8 +3,6 @@
 import os
 import resource
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -30,6 +28,13 @@ class Handle:
     curl: pycurl.Curl
     addresses: list[str] = field(default_factory=list)
     """Those of the route's site, or of its proxy, when it was last connected to."""
+    set_up_for: object = None
+    """All that its options depend on, but for the path. A request that has the same needs no others."""
+
+    def reset(self) -> None:
+        """Lets go of the request and the response, and keeps the connection."""
+        self.curl.reset()
+        self.set_up_for = None
 
 
 class HandlePool:
@@ -42,16 +47,10 @@ class HandlePool:
         self._lock = threading.Lock()
         os.register_at_fork(after_in_child=self._disown)
 
-    @contextmanager
-    def borrow(self, owner: object, route: Route) -> Iterator[Handle]:
-        """Closes the handle after an error: its connection may hold the rest of an answer."""
-        handle = self._take(owner, route) or Handle(owner, route, pycurl.Curl())
-        try:
-            yield handle
-        except BaseException:
-            handle.curl.close()
-            raise
-        handle.curl.reset()  # Lets go of the request and the response, and keeps the connection.
+    def take(self, owner: object, route: Route) -> Handle:
+        return self._take_idle(owner, route) or Handle(owner, route, pycurl.Curl())
+
+    def give_back(self, handle: Handle) -> None:
         with self._lock:
             self._idle.append(handle)
             spare = self._idle.pop(0) if len(self._idle) > MOST_IDLE else None
@@ -65,7 +64,7 @@ class HandlePool:
         for handle in owned:
             handle.curl.close()
 
-    def _take(self, owner: object, route: Route) -> Handle | None:
+    def _take_idle(self, owner: object, route: Route) -> Handle | None:
         with self._lock:
             stalest = None
             for handle in reversed(self._idle):

@@ -33,15 +33,20 @@ def peer_of(route: Route) -> Peer:
     return Peer(url.hostname or "", url.port or (443 if url.scheme == "https" else 80))
 
 
-def set_request(curl: pycurl.Curl, outgoing: Outgoing, route: Route) -> None:
+def set_path(curl: pycurl.Curl, outgoing: Outgoing, route: Route) -> None:
     """Raises `ValueError` for what HTTP forbids, since libcurl would send it."""
     if not _METHOD_AND_URL.fullmatch(f"{outgoing.method} {outgoing.url}"):
         raise ValueError(_FORBIDDEN)
     # libcurl is given the path and the query apart, since to normalise them breaks signed URLs.
     path = "/" + outgoing.url.split("/", 3)[3]
     is_forwarded = route.proxy and route.origin.startswith("http:")
-    curl.setopt(pycurl.URL, route.origin)
     curl.setopt(pycurl.REQUEST_TARGET, route.origin + path if is_forwarded else path)
+
+
+def set_request(curl: pycurl.Curl, outgoing: Outgoing, route: Route) -> None:
+    """All of it, on a handle that has no options yet. It raises as `set_path` does."""
+    set_path(curl, outgoing, route)
+    curl.setopt(pycurl.URL, route.origin)
     curl.setopt(pycurl.HTTPHEADER, _header_lines(outgoing.headers))
     curl.setopt(pycurl.CUSTOMREQUEST, outgoing.method)
     if outgoing.method == "HEAD":

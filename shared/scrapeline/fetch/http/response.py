@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import pycurl
 
 from scrapeline.extract.captures import packed_limit
-from scrapeline.fetch.http.framing import Framing, framing_of
+from scrapeline.fetch.http.framing import AS_USUAL, framing_of
 
 LARGEST_HEAD = 256 * 1024
 """Chromium's limit too."""
@@ -34,7 +34,7 @@ class Response:
         self.head_is_too_large = False
         self.headers: tuple[tuple[str, str], ...] = ()
         self.content_encoding = ""
-        self.framing = Framing()
+        self.framing = AS_USUAL
         self.received = 0
         """Bytes of the body, still packed."""
         self._lines: list[bytes] = []
@@ -46,10 +46,19 @@ class Response:
         curl.setopt(pycurl.HEADERFUNCTION, self._on_header)
         curl.setopt(pycurl.WRITEFUNCTION, self._on_body)
 
-    def packed_body(self) -> Iterator[bytes]:
-        """Gives each piece once, so that it is freed as soon as it is unpacked."""
+    def packed_body(self, failure: Exception | None) -> Iterator[bytes]:
+        """Gives each piece once, so that it is freed as soon as it is unpacked.
+
+        The transfer's failure comes last: a body that passes the size limit before it is too large, not broken.
+        """
         while self._pieces:
             yield self._pieces.popleft()
+        if failure:
+            raise failure
+
+    @property
+    def has_unread_pieces(self) -> bool:
+        return bool(self._pieces)
 
     def _on_request(self, *_addresses: object) -> int:
         self.is_requested = True
@@ -57,12 +66,13 @@ class Response:
 
     def _on_header(self, line: bytes) -> int | None:
         """It is also given a proxy's answer to CONNECT, interim responses and trailers. None is kept."""
-        self._head_room -= len(line)
-        if self._head_room < 0 or len(line) > LONGEST_HEADER:
+        size = len(line)
+        self._head_room -= size
+        if self._head_room < 0 or size > LONGEST_HEADER:
             self.head_is_too_large = True
             return _STOP
         if self.is_requested and self.head_ended_at is None:
-            if line not in (b"\r\n", b"\n"):
+            if size > 2 or line not in (b"\r\n", b"\n"):
                 self._lines.append(line)
             elif self._lines and not _INTERIM.match(self._lines[0]):
                 self._end_head()

@@ -4,7 +4,6 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from ipaddress import ip_address
 from typing import Any, NamedTuple
@@ -20,7 +19,7 @@ from scrapeline.fetch.http.curl_errors import OUT_OF_TIME, classify
 from scrapeline.fetch.http.framing import option_to_pass_over, pass_over
 from scrapeline.fetch.http.guard import AddressGuard
 from scrapeline.fetch.http.handles import POOL, Handle, Route, raise_open_files_limit
-from scrapeline.fetch.http.request import peer_of, set_request
+from scrapeline.fetch.http.request import peer_of, set_path, set_request
 from scrapeline.fetch.http.response import Response
 from scrapeline.jobs.states import Failure
 from scrapeline.ports import Clock
@@ -86,24 +85,45 @@ class Transport:
     def _send(self, sending: _Sending) -> Reply:
         began, requested_at, outgoing = time.monotonic(), self._clock.now(), sending.outgoing
         response = Response(outgoing.method, sending.max_size, sending.passed_over)
+        handle = POOL.take(self, Route(origin_of(outgoing.url), sending.proxy))
         try:
-            with POOL.borrow(self, Route(origin_of(outgoing.url), sending.proxy)) as handle:
-                set_request(handle.curl, outgoing, handle.route)
-                self._set_connection(handle.curl)
-                if sending.passed_over:
-                    pass_over(handle.curl, sending.passed_over)
-                failure = self._exchange(handle, response, sending)
-                if response.head_ended_at is None:
-                    raise failure or ValueError("the headers break off")
-                pieces = _then_raise(response.packed_body(), failure)
-                body, cut = unpack(pieces, response.content_encoding, sending.max_size)
-                status = handle.curl.getinfo(pycurl.RESPONSE_CODE)
-        except TimeoutError as error:
-            raise FetchFailure(Failure.TIMEOUT, OUT_OF_TIME) from error
-        except (OSError, ValueError) as error:
-            raise FetchFailure(Failure.CONNECTION, f"No whole answer: {error}") from error
+            self._set_up(handle, sending)
+            failure = self._exchange(handle, response, sending)
+            if response.head_ended_at is None:
+                raise failure or ValueError("the headers break off")
+            body, cut = unpack(response.packed_body(failure), response.content_encoding, sending.max_size)
+        except BaseException as error:
+            handle.curl.close()  # Its connection may hold the rest of an answer.
+            if isinstance(error, TimeoutError):
+                raise FetchFailure(Failure.TIMEOUT, OUT_OF_TIME) from error
+            if isinstance(error, OSError | ValueError):
+                raise FetchFailure(Failure.CONNECTION, f"No whole answer: {error}") from error
+            raise
+        status = handle.curl.getinfo(pycurl.RESPONSE_CODE)
+        if outgoing.body or response.has_unread_pieces:
+            handle.reset()
+        POOL.give_back(handle)
         capture = Capture(sending.url, status, response.headers, body, requested_at)
         return Reply(capture, cut, response.head_ended_at - began)
+
+    def _set_up(self, handle: Handle, sending: _Sending) -> None:
+        curl, outgoing = handle.curl, sending.outgoing
+        on_main_thread = threading.current_thread() is threading.main_thread()
+        headers = list(outgoing.headers.items())
+        wanted = outgoing.method, headers, outgoing.body, sending.passed_over, on_main_thread
+        if handle.set_up_for == wanted:
+            set_path(curl, outgoing, handle.route)
+            return
+        handle.reset()
+        set_request(curl, outgoing, handle.route)
+        self._set_connection(curl)
+        if sending.passed_over:
+            pass_over(curl, sending.passed_over)
+        if on_main_thread:
+            # Python sees Ctrl-C only while its own code runs.
+            curl.setopt(pycurl.XFERINFOFUNCTION, lambda *_progress: None)
+            curl.setopt(pycurl.NOPROGRESS, False)
+        handle.set_up_for = wanted
 
     def _exchange(self, handle: Handle, response: Response, sending: _Sending) -> FetchFailure | None:
         """Tries the handle's open connection first. A name is looked up and vetted for each new one."""
@@ -136,10 +156,6 @@ class Transport:
         curl.setopt(pycurl.SSL_SESSIONID_CACHE, False)
         curl.setopt(pycurl.MAXCONNECTS, 1)
         curl.setopt(pycurl.NOSIGNAL, True)
-        if threading.current_thread() is threading.main_thread():
-            # Python sees Ctrl-C only while its own code runs.
-            curl.setopt(pycurl.XFERINFOFUNCTION, lambda *_progress: None)
-            curl.setopt(pycurl.NOPROGRESS, False)
 
 
 def _perform(
@@ -154,9 +170,11 @@ def _perform(
                 return socket.socket(to.family, to.socktype, to.protocol)
         return pycurl.SOCKET_BAD
 
-    curl, listed = handle.curl, ",".join(f"[{ip}]" if ":" in ip else ip for ip in handle.addresses)
-    # They stand for every name, so that libcurl looks none up itself.
-    curl.setopt(pycurl.RESOLVE, [f"*:{peer_of(handle.route).port}:{listed}"])
+    curl = handle.curl
+    if may_connect:
+        # They stand for every name from now on, so that libcurl looks none up itself.
+        listed = ",".join(f"[{ip}]" if ":" in ip else ip for ip in handle.addresses)
+        curl.setopt(pycurl.RESOLVE, [f"*:{peer_of(handle.route).port}:{listed}"])
     # A handle that has served another route may still hold a connection from before that.
     curl.setopt(pycurl.FRESH_CONNECT, may_connect)
     curl.setopt(pycurl.OPENSOCKETFUNCTION, open_socket)
@@ -167,10 +185,3 @@ def _perform(
     except pycurl.error as error:
         return classify(error, handle, response)
     return classify(None, handle, response)
-
-
-def _then_raise(pieces: Iterator[bytes], failure: FetchFailure | None) -> Iterator[bytes]:
-    """A body that passes the size limit before its transfer fails is too large, and not broken."""
-    yield from pieces
-    if failure:
-        raise failure
