@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
@@ -23,6 +24,7 @@ META_FIELDS = (
     "code_version",
     "capture",
 )
+_META_OF = attrgetter(*META_FIELDS)
 _META = '"_meta": '
 
 
@@ -33,8 +35,8 @@ class Row(NamedTuple):
 
     @classmethod
     def of(cls, record: Record) -> "Row":
-        meta = {name: str(getattr(record, name)) for name in META_FIELDS}
-        meta["fetched_at"] = iso(record.fetched_at)
+        meta = dict(zip(META_FIELDS, _META_OF(record), strict=True))
+        meta["fetched_at"], meta["capture"] = iso(record.fetched_at), str(record.capture)
         return cls(record.values, meta)
 
     @classmethod

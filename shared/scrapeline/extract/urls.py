@@ -121,4 +121,5 @@ def origin_of(url: str) -> str:
 
 def hostname_of(url: str) -> str:
     """The host without its port. An IPv6 address keeps its brackets."""
-    return _PORT.sub("", host_of(url))
+    host = host_of(url)
+    return _PORT.sub("", host) if ":" in host else host

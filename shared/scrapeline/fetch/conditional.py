@@ -13,7 +13,7 @@ _REFRESHED = frozenset({"date", "etag", "last-modified", "cache-control", "expir
 
 
 def validators_of(capture: Capture, job: Job) -> Validators | None:
-    etag, modified = (_usable(capture.header(name)) for name in ("ETag", "Last-Modified"))
+    etag, modified = _usable(capture.header("ETag")), _usable(capture.header("Last-Modified"))
     # Last-Modified counts whole seconds, so a page served in the second of its change could change again
     # unseen.
     served = http_date(capture.header("Date") or "") or capture.fetched_at

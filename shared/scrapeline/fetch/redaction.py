@@ -40,7 +40,7 @@ class Redactor:
         return text if clean == raw else clean.decode(errors="replace")
 
     def capture(self, capture: Capture, *, keep_cookies: bool = False) -> Capture:
-        if not (self._patterns or any(name.lower() in _COOKIE_HEADERS for name, _ in capture.headers)):
+        if not (self._patterns or capture.by_name.keys() & _COOKIE_HEADERS):
             return capture
         headers = tuple(
             (self.text(name), self._header(name, value, keep_cookies)) for name, value in capture.headers

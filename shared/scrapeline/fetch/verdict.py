@@ -32,16 +32,19 @@ def failure_of(
     purpose: Purpose = Purpose.PAGE,
 ) -> FetchFailure | None:
     capture = reply.capture
-    status = f"HTTP {capture.status} {_PHRASES.get(capture.status, '')}".strip()
     if proxied and _is_proxys_refusal(capture):
-        return FetchFailure(Failure.PROXY, f"The proxy refuses our credentials ({status}).")
+        return FetchFailure(Failure.PROXY, f"The proxy refuses our credentials ({_status_of(capture)}).")
     if block := block_in(capture, rules, matches_rule, purpose):
-        return FetchFailure(Failure.BLOCKED, f"{block} ({status}).", capture)
+        return FetchFailure(Failure.BLOCKED, f"{block} ({_status_of(capture)}).", capture)
     if failure := _class_of(capture, conditional):
-        return FetchFailure(failure, status, capture)
+        return FetchFailure(failure, _status_of(capture), capture)
     if reply.cut and not is_redirect(capture):
         return FetchFailure(Failure.TOO_LARGE, "The body is larger than fetch.max_size.", capture)
     return None
+
+
+def _status_of(capture: Capture) -> str:
+    return f"HTTP {capture.status} {_PHRASES.get(capture.status, '')}".strip()
 
 
 def _is_proxys_refusal(capture: Capture) -> bool:

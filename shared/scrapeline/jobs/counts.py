@@ -3,7 +3,6 @@
 They are written with the run's tally, so they cost no extra write.
 """
 
-from collections import Counter
 from collections.abc import Mapping
 from enum import StrEnum
 
@@ -79,8 +78,8 @@ def outcome_of(before: Transition, after: Transition) -> str | None:
     return None
 
 
-def count_move(job: Job, counts: Counter[str]) -> None:
-    """Adds the job's latest transition to `counts`."""
+def count_move(job: Job, counts: dict[str, int]) -> None:
+    """Adds the job's latest transition to `counts`, in which a missing name must read as zero."""
     before, after = job.transitions[-2:]
     if (outcome := outcome_of(before, after)) in OUTCOMES and outcome:
         _count_fetch(job, outcome, counts)
@@ -90,7 +89,7 @@ def count_move(job: Job, counts: Counter[str]) -> None:
         counts[Count.DEATHS] += 1
 
 
-def _count_fetch(job: Job, outcome: str, counts: Counter[str]) -> None:
+def _count_fetch(job: Job, outcome: str, counts: dict[str, int]) -> None:
     *earlier, claimed, ended = job.transitions
     counts[Count.FETCHES] += 1
     counts[outcome] += 1
@@ -110,7 +109,7 @@ def _count_fetch(job: Job, outcome: str, counts: Counter[str]) -> None:
         counts[Count.RENDER_WAIT_MS] += waited
 
 
-def _count_parse(job: Job, counts: Counter[str]) -> None:
+def _count_parse(job: Job, counts: dict[str, int]) -> None:
     counts[Count.PARSES] += 1
     counts[Count.MISMATCHES] += job.failure is Failure.PARSER_MISMATCH
     if job.state not in PARSED:

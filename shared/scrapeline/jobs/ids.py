@@ -68,4 +68,4 @@ def is_id(text: str) -> bool:
 
 
 def new_token() -> str:
-    return _random.randbytes(6).hex()
+    return f"{_random.getrandbits(48):012x}"

@@ -1,6 +1,6 @@
 """Two ways to count a run: the tally is instant but only a hint; the ledger is read from every row."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -58,11 +58,11 @@ class Tally:
         return self.count(State)
 
 
-def tally_steps(changes: Iterable[Change]) -> dict[str, Counter[str]]:
+def tally_steps(changes: Iterable[Change]) -> dict[str, dict[str, int]]:
     """What accepted writes add to each run's tally."""
-    steps: dict[str, Counter[str]] = {}
+    steps: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
     for before, after in changes:
-        step = steps.setdefault(after.run, Counter())
+        step = steps[after.run]
         step[before.state] -= 1
         step[after.state] += 1
         if after.transitions is not before.transitions:
@@ -129,15 +129,20 @@ class Ledger:
     def mismatches(self) -> int:
         return sum(cause.jobs for cause in self.causes.values() if cause.failure is Failure.PARSER_MISMATCH)
 
-    def add(self, job: Job) -> None:
+    def add_state(self, job: Job) -> None:
         self.states[job.state] = self.states.get(job.state, 0) + 1
+
+    def add(self, job: Job) -> None:
+        self.add_state(job)
         self.records += job.records
         self.invalid_records += job.invalid_records
         self.known_links += job.known_links
         if job.merged_rows:
             self.merged_rows[job.page] = self.merged_rows.get(job.page, 0) + job.merged_rows
         self._add_outcomes(job)
-        self.notes += [note for note in job.notes if note not in self.notes][: _MOST_NOTES - len(self.notes)]
+        for note in job.notes:
+            if note not in self.notes and len(self.notes) < _MOST_NOTES:
+                self.notes.append(note)
         for name, number in job.stats.items():
             if name in self.stats or len(self.stats) < _MOST_STATS:
                 self.stats[name] = self.stats.get(name, 0) + number

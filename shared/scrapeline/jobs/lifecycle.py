@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from scrapeline.errors import ScrapelineError
 from scrapeline.jobs.counts import NOT_MODIFIED
 from scrapeline.jobs.ids import new_token
@@ -25,7 +27,7 @@ class IllegalMove(ScrapelineError):
 
 
 def _amend(job: Job, /, **fields: Any) -> Change:
-    return Change(job, job.but(token=new_token(), **fields))
+    return Change(job, replace(job, token=new_token(), **fields))
 
 
 def _move(job: Job, state: State, now: float, note: str = "", /, **fields: Any) -> Change:
@@ -37,9 +39,8 @@ def _move(job: Job, state: State, now: float, note: str = "", /, **fields: Any) 
     # Workers' clocks differ, and a history must still read in order.
     step = Transition(state, max(round(now, 3), history[-1].at), note)
     fields.setdefault("due", now)
-    return _amend(
-        job, state=state, transitions=(*history, step), parsing_by=None, stored_so_far=None, **fields
-    )
+    fields.update(state=state, transitions=(*history, step), parsing_by=None, stored_so_far=None)
+    return Change(job, replace(job, token=new_token(), **fields))
 
 
 def shorten(detail: str) -> str:

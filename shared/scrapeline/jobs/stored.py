@@ -1,6 +1,7 @@
 """The stored form of rows and documents: JSON text behind a format version."""
 
 import json
+from collections.abc import Callable
 from functools import cache
 from typing import Any, Self, TypeVar
 
@@ -38,6 +39,11 @@ class StoredRow(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 @cache
 def _adapter(kind: type[Any]) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
+
+
+@cache
+def _row_decoder(kind: type[Any]) -> Callable[[str], Any] | None:
+    return msgspec.json.Decoder(kind).decode if issubclass(kind, StoredRow) else None
 
 
 def dump(value: object) -> str:
@@ -84,7 +90,5 @@ def _damaged(kind: type[Any], error: Exception) -> Unreadable:
 def _checked(kind: type[T], version: int, body: str) -> T:
     if version > FORMAT:
         raise NewerFormat(f"A stored {kind.__name__.lower()}", version)
-    if issubclass(kind, StoredRow):
-        return msgspec.json.decode(body, type=kind)
-    value: T = _adapter(kind).validate_json(body)  # type: ignore[arg-type]
+    value: T = (_row_decoder(kind) or _adapter(kind).validate_json)(body)  # type: ignore[arg-type]
     return value

@@ -39,8 +39,9 @@ def decision_name(record: Record) -> str:
 
 def decided(documents: Documents, target: str, records: list[Record]) -> list[Record]:
     """The records, with the decisions on the invalid ones applied."""
+    if not (names := {decision_name(record) for record in records if record.problems}):
+        return records
     register = DECISIONS.register(documents, target)
-    names = {decision_name(record) for record in records if record.problems}
     decisions = (
         register.all() if len(names) > _MOST_READ_SINGLY else {name: register.get(name) for name in names}
     )

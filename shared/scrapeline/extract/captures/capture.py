@@ -1,6 +1,6 @@
 """A response as it was received: the input of every parser."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from scrapeline.targets.render import PictureKind
@@ -37,10 +37,11 @@ class Capture:
     """Each is stored as a record of its own, right after the capture's."""
     downloaded_at: float | None = None
     """After a 304, when the site last sent the body."""
+    by_name: dict[str, str] = field(init=False, repr=False, compare=False)
+    """The first value of each header, by its name in lower case."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "by_name", {name.lower(): value for name, value in reversed(self.headers)})
 
     def header(self, name: str) -> str | None:
-        wanted = name.lower()
-        for key, value in self.headers:
-            if key.lower() == wanted:
-                return value
-        return None
+        return self.by_name.get(name.lower())

@@ -52,7 +52,7 @@ def unpack(pieces: Iterable[bytes], content_encoding: str, limit: int) -> tuple[
     """At most `limit` bytes, and whether there were more."""
     kept = bytearray()
     try:
-        for piece in _unpacked(pieces, content_encoding, packed_limit(limit)):
+        for piece in _unpacked(pieces, content_encoding, packed_limit(limit)) if content_encoding else pieces:
             kept += piece
             if len(kept) > limit:
                 return bytes(kept[:limit]), True

@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from http import HTTPStatus
 from random import Random
 from typing import NamedTuple, cast
@@ -137,7 +138,7 @@ def _record(
 ) -> bytes:
     fields = {
         "WARC-Type": kind,
-        "WARC-Record-ID": f"<urn:uuid:{uuid.UUID(int=_random.getrandbits(128), version=4)}>",
+        "WARC-Record-ID": f"<urn:uuid:{_new_uuid()}>",
         "WARC-Date": _date(capture.fetched_at),
         "WARC-Target-URI": capture.url,
         _DIGEST: digest_of(body),
@@ -149,8 +150,20 @@ def _record(
     return isal_zlib.compress(record, _GZIP_LEVEL, _GZIP_FORMAT)
 
 
+def _new_uuid() -> str:
+    """Of version 4. `uuid.uuid4` takes several times as long, and gives up the GIL."""
+    digits = _random.randbytes(15).hex()
+    return f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-a{digits[15:18]}-{digits[18:]}"
+
+
 def _date(at: float) -> str:
-    return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    second, microseconds = divmod(round(at * 1_000_000), 1_000_000)
+    return f"{_second(second)}.{microseconds // 1000:03}Z"
+
+
+@lru_cache(maxsize=8)
+def _second(at: int) -> str:
+    return datetime.fromtimestamp(at, UTC).isoformat().removesuffix("+00:00")
 
 
 def with_body(record: bytes, read_object: Callable[[str], bytes]) -> bytes:
@@ -215,8 +228,10 @@ def as_received(capture: Capture) -> Capture:
 
 
 def _head(first_line: str, fields: Iterable[tuple[str, str]]) -> str:
-    lines = [f"{name}: {value}".replace("\r", " ").replace("\n", " ") for name, value in fields]
-    return "\r\n".join((first_line, *lines, "", ""))
+    lines = [first_line, *map(": ".join, fields), "", ""]
+    if "\r" in (joined := "".join(lines)) or "\n" in joined:
+        lines = [line.replace("\r", " ").replace("\n", " ") for line in lines]
+    return "\r\n".join(lines)
 
 
 def _fields_of(unpacked: bytes) -> dict[str, str]:

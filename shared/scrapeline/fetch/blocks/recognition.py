@@ -125,6 +125,7 @@ _MARKERS = (
     ),
 )
 _WORDS = frozenset(marker.word for marker in _MARKERS if not marker.in_title)
+_TITLE_WORDS = re.compile(b"|".join(marker.word for marker in _MARKERS if marker.in_title))
 _LINK = re.compile(rb"</[aA]>")
 _CONTENT = re.compile(rb"</(?:a|p|li|td|dd|option)>")
 _TITLE = re.compile(rb"<title[^<>]{0,80}>[^<]*")
@@ -150,7 +151,8 @@ def stands_in_for_a_page(capture: Capture) -> bool:
 
 
 def _by_header(capture: Capture) -> str | None:
-    return next((_HEADERS[name.lower()] for name, _ in capture.headers if name.lower() in _HEADERS), None)
+    names = _HEADERS.keys() & capture.by_name
+    return _HEADERS[min(names)] if names else None
 
 
 def _may_be_a_block_page(capture: Capture) -> bool:
@@ -183,7 +185,9 @@ def _by_behaviour(capture: Capture, purpose: Purpose) -> str | None:
 
 def _by_markers(body: bytes) -> str | None:
     ends = (body if len(body) <= 2 * _ENDS else body[:_ENDS] + body[-_ENDS:]).lower()
-    titles, words = b"".join(_TITLE.findall(ends)), {word for word in _WORDS if word in ends}
+    titles, words = b"".join(_TITLE.findall(ends)), set(filter(ends.__contains__, _WORDS))
+    if not (words or _TITLE_WORDS.search(titles)):
+        return None
     for marker in _MARKERS:
         is_named = marker.word in titles if marker.in_title else marker.word in words
         if is_named and all(re.search(pattern, ends) for pattern in marker.patterns):

@@ -1,6 +1,5 @@
 """A chain of redirects: where it leads next, the cookies set along it, and when it is a loop."""
 
-from collections import Counter
 from dataclasses import replace
 
 from scrapeline.extract.captures import Capture
@@ -15,6 +14,7 @@ from scrapeline.jobs.states import Failure
 from scrapeline.targets import MAX_URL_LENGTH, Payload
 
 MOST_REDIRECTS = 20
+_PLAIN_GET = Payload()
 _REPEAT_THE_BODY = (307, 308)
 
 
@@ -23,21 +23,21 @@ class Chain:
         self, url: str, hops: int = 0, *, payload: Payload | None = None, cookies: Cookies | None = None
     ) -> None:
         self.first_url = self.url = url
-        self.hops, self.payload, self.cookies = hops, payload or Payload(), cookies or Jar()
+        self.hops, self.payload, self.cookies = hops, payload or _PLAIN_GET, cookies or Jar()
         self.time_spent = 0.0
         self.form_source: FormSource | None = None
         self.purpose = Purpose.PAGE
         self.is_login = False
         self.ends_at_redirect = False
-        self._requests: Counter[tuple[str, str | None]] = Counter()
+        self._requests: list[tuple[str, str | None]] = []
 
     def follow(self, redirect: Capture) -> None:
         self.url, self.hops = _destination(redirect), self.hops + 1
         if redirect.status not in _REPEAT_THE_BODY:
             self.payload = as_get(self.payload)
         # Coming back once is not yet a loop: some sites redirect to a page that sets a cookie, and then back.
-        self._requests[request := (self.url, self.cookies.headers_for(self.url).get("Cookie"))] += 1
-        if self._requests[request] > (1 if self.url == self.first_url else 2):
+        self._requests.append(request := (self.url, self.cookies.headers_for(self.url).get("Cookie")))
+        if self._requests.count(request) > (1 if self.url == self.first_url else 2):
             raise FetchFailure(
                 Failure.REDIRECT_LOOP, f"The redirects keep leading back to {self.url}", redirect
             )

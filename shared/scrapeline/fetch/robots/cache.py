@@ -47,7 +47,7 @@ class RobotsCache:
         """The origin's rules, fetched no earlier than `since`. A failed download is not cached."""
         if len(self._known) > _ORIGINS_KEPT:
             self._known = {}
-        known = self._known.setdefault(origin, _Known(threading.Lock()))
+        known = self._known.get(origin) or self._known.setdefault(origin, _Known(threading.Lock()))
         with known.lock:
             since = max(since, self._clock.now() - LIFETIME)
             if known.rules is None or known.fetched_at < since:

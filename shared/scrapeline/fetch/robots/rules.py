@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from protego import Protego
 
@@ -26,11 +27,12 @@ class Robots:
         self._rules = Protego.parse(
             "\n".join(_groups((line.decode(errors="replace") for line in lines), product))
         )
+        self._is_empty = not content
 
     def allows(self, url: str) -> bool:
-        return self._rules.can_fetch(url, _US)
+        return self._is_empty or self._rules.can_fetch(url, _US)
 
-    @property
+    @cached_property
     def crawl_delay(self) -> float:
         delay = self._rules.crawl_delay(_US) or 0.0
         return min(delay, LONGEST_CRAWL_DELAY) if math.isfinite(delay) and delay > 0 else 0.0

@@ -34,10 +34,11 @@ class FetchResults:
         self._missing, self._longest_wait = expected, longest_wait
         self._results: deque[FetchResult] = deque()
         self._bytes = 0
-        self._changed = threading.Condition()
+        self._lock = threading.Lock()
+        self._changed = threading.Condition(self._lock)
 
     def add(self, result: FetchResult) -> None:
-        with self._changed:
+        with self._lock:
             self._results.append(result)
             self._missing -= 1
             self._bytes += result.size
@@ -46,7 +47,7 @@ class FetchResults:
 
     def wait(self, now: float, timeout: float) -> bool:
         """Whether they should be stored now: all have come, or they should wait no longer for a slow page."""
-        with self._changed:
+        with self._lock:
             if self._results:
                 timeout = min(timeout, self._results[0].at + self._longest_wait - now)
             if timeout > 0 and not self._is_full:
@@ -55,7 +56,7 @@ class FetchResults:
 
     def take(self) -> list[FetchResult]:
         """As many as belong in one object."""
-        with self._changed:
+        with self._lock:
             taken, before = [], self._bytes
             while self._results and before - self._bytes < _FLUSH_BYTES:
                 taken.append(self._results.popleft())

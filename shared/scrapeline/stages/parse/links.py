@@ -4,9 +4,8 @@ Pages repeat their navigation, and DynamoDB bills a write that fails its conditi
 out within the batch, then by a cache, then by one read, and only what is left is written.
 """
 
-from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from scrapeline.extract.results import Extraction, Link
 from scrapeline.jobs.ids import job_id
@@ -30,8 +29,11 @@ _LINKS_AT_ONCE = 2000
 class UnfollowedLinks:
     """What became of one page's links that made no job."""
 
-    dropped: Counter[str] = field(default_factory=Counter)
+    dropped: dict[str, int]
     known: int = 0
+
+    def drop(self, reason: str) -> None:
+        self.dropped[reason] = self.dropped.get(reason, 0) + 1
 
 
 class LinkFollower:
@@ -49,7 +51,7 @@ class LinkFollower:
         is_out_of_time: Callable[[], bool],
     ) -> dict[str, UnfollowedLinks] | None:
         """Returns each page's unfollowed links, by job. None if time ran out: the next try then goes on from there."""
-        unfollowed = {job.id: UnfollowedLinks(Counter(extraction.unusable)) for job, extraction in pages}
+        unfollowed = {job.id: UnfollowedLinks(dict(extraction.unusable)) for job, extraction in pages}
         known_pages = KnownPages(self._pipeline, target, run)
         links = [(job, known_pages.worth_following(job, extraction)) for job, extraction in pages]
         wanted, spared = known_pages.sift(self._candidates(target, run, links, unfollowed))
@@ -63,8 +65,10 @@ class LinkFollower:
             unfollowed[candidate.parent.id].known += 1
             self._remember(candidate.id)
         for job, extraction in pages:
-            dropped = unfollowed[job.id].dropped + Counter({CUT_OFF: int(extraction.cut_off)})
-            unfollowed[job.id].dropped = Counter(fold_rarest(dropped, _DROPPED_HOSTS_PER_PAGE))
+            links_of_page = unfollowed[job.id]
+            if extraction.cut_off:
+                links_of_page.drop(CUT_OFF)
+            links_of_page.dropped = fold_rarest(links_of_page.dropped, _DROPPED_HOSTS_PER_PAGE)
         return unfollowed
 
     def _candidates(
@@ -83,7 +87,7 @@ class LinkFollower:
                     if link.priority == "high" and (first := seen[key]):
                         seen[key] = first._replace(link=first.link._replace(priority="high"))
                 elif not (scope.allows(link.host) or link.page == FILE or link.url.startswith(LOCAL)):
-                    unfollowed[job.id].dropped[link.host[:80]] += 1
+                    unfollowed[job.id].drop(link.host[:80])
                 else:
                     child = job_id(run.id, *key)
                     seen[key] = None if self._is_sent(child) else Candidate(child, link, job)
@@ -104,14 +108,14 @@ class LinkFollower:
             if candidate.id in known or candidate.parent is None:
                 continue
             if candidate.depth > target.limits.depth:
-                unfollowed[candidate.parent.id].dropped[DEPTH_LIMIT] += 1
+                unfollowed[candidate.parent.id].drop(DEPTH_LIMIT)
             elif candidate.parent.offline:
-                unfollowed[candidate.parent.id].dropped[PAGE_LIMIT if is_full else NOT_FOLLOWED] += 1
+                unfollowed[candidate.parent.id].drop(PAGE_LIMIT if is_full else NOT_FOLLOWED)
             else:
                 new.append(candidate)
         added = add_jobs(self._pipeline, target, run, new)
         for job in added.refused:
-            unfollowed[job.parent or ""].dropped[PAGE_LIMIT] += 1
+            unfollowed[job.parent or ""].drop(PAGE_LIMIT)
         # An earlier delivery may have stored a child of these very pages, and died before sending its message.
         existing = [*known.values(), *added.existing]
         unsure = [job for job in existing if job.state is State.QUEUED and job.parent in unfollowed]

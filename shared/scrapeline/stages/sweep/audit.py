@@ -27,9 +27,11 @@ def audit(pipeline: Pipeline, run: Run, deadline: Deadline, *, stall_seconds: fl
     jobs = pipeline.backend.jobs
     progress = run.audit or Audit(moves=jobs.tally(run.id).moves)
     while True:
+        # Only a second pass can close the run, so a first one need only count.
+        note = progress.ledger.add_state if progress.settled_count is None else progress.ledger.add
         for rows in chunks(jobs.scan(run.id, after=progress.cursor), _ROWS_AT_ONCE):
             for job in _rescue_or_cancel(pipeline, run, rows, stall_seconds):
-                progress.ledger.add(job)
+                note(job)
             progress.cursor = rows[-1].id
             if deadline.has_passed(pipeline.clock.now()):
                 _save(pipeline, run, progress)
