@@ -11,12 +11,21 @@ INTRODUCTION = """\
 
 <!-- Written by scripts/reference. Change shared/scrapeline/cli/arguments/, and run that. -->
 
-`scrapeline COMMAND --help` prints the same. [Failures](failures.md#exit-status) explains the exit status.
-With `--json`, standard output holds only JSON, and remarks go to standard error.
+This page lists every command and its arguments, as `scrapeline COMMAND --help` does. A command acts on the
+project in the current folder, or on one of its [environments](environments.md) on AWS:
 
-These options go before or after any command. [Deploying](../how-to/deploy.md) explains environments.
+```sh
+scrapeline run books
+scrapeline status books --env prod --json
+```
+
+`TARGET` is the name of a file in `targets/`, without `.toml`. With `--json`, a command writes one JSON object
+a line to standard output, and its remarks to standard error. The [exit status](failures.md#exit-status) is 3
+if a run needs attention. These two options go before or after any command:
 """
 EVERYWHERE = ("project", "env")
+# The introduction explains these, so that each command's table need not.
+SAID_ONCE = ("the name of a file in targets/, without .toml", "one JSON object a line")
 
 
 def page():
@@ -37,7 +46,8 @@ def page():
         for name in names:
             parser = commands[name]
             own = [action for action in parser._actions if action.dest not in ("help", *EVERYWHERE)]
-            parts += [f"### {name}", _summary(parser), _arguments(own)]
+            told = [action for action in own if action.help not in SAID_ONCE]
+            parts += [f"### {name}", _summary(parser), _usage(name, own), _arguments(told)]
             parts.append(f"```sh\n{parser.epilog.removeprefix('Example: ')}\n```")
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -56,6 +66,14 @@ def _link(name):
 
 def _summary(parser):
     return parser.description.replace("\n", " ")
+
+
+def _usage(name, actions):
+    options = [action for action in actions if action.option_strings]
+    words = [_spelling(action) for action in actions if action not in options]
+    words += [f"[{_spelling(option)}]" for option in options if option.help in SAID_ONCE]
+    words += ["[OPTIONS]"] if any(option.help not in SAID_ONCE for option in options) else []
+    return f"Usage: `{' '.join([name, *words])}`"
 
 
 def _arguments(actions):

@@ -78,7 +78,7 @@ class BlockRule(Model):
 
 class ProxyGroup(Model):
     group: Name = "default"
-    """A name for these proxies, which jobs record."""
+    """A name for these proxies, which each job records."""
     urls: Annotated[Many[Annotated[str | Secret, PlainValidator(_proxy_url)]], pydantic.Field(min_length=1)]
     """http(s) URLs, or secrets."""
 
@@ -90,26 +90,29 @@ def _as_proxy_group(written: object) -> object:
 
 class FetchSettings(Model):
     rate: Rate = 1.0
-    """Requests to one host, over all workers: `"10/min"`, `"1/5s"`, `"100/h"`, `"unlimited"`."""
+    """How often a request to one host may start, counting all workers: `"10/min"`, `"1/5s"`, `"100/h"` or
+    `"unlimited"`."""
     burst: Annotated[int, pydantic.Field(ge=1)] = 1
-    """Requests that may go at once after a quiet spell."""
+    """How many requests may start together after a quiet spell."""
     concurrency: Annotated[int, pydantic.Field(ge=1, le=256)] = 4
-    """Requests in flight to one host; at most 256."""
+    """How many requests may be in flight to one host. At most 256."""
     timeout: Annotated[Duration, at_most(4 * MINUTE, '"4min", to fit a Lambda invocation')] = 30.0
-    """For the whole response; at most `"4min"`."""
+    """The longest time for a whole response. At most `"4min"`."""
     max_size: Annotated[Size, at_most(100 * 10**6, '"100MB", to fit a worker\'s memory')] = 10 * 10**6
     """The largest body, after decompression; at most `"100MB"`."""
     headers: Headers = pydantic.Field(default_factory=dict)
     """Text or secrets, sent to the target's hosts only:
     `{ Accept = "text/html", X-Key = { secret = "acme" } }`."""
     params: Form = pydantic.Field(default_factory=dict)
-    """Query parameters for every request. They are no part of a URL's identity."""
+    """Query parameters to add to every request. They do not make a URL a different page."""
     conditional: bool = True
-    """Asks for a page only if it has changed since the run before."""
+    """Sends a page's last `ETag` or `Last-Modified`, so that the site can answer 304 if it has not
+    changed."""
     contact: Annotated[str, AfterValidator(_check_contact)] | None = None
     """A URL or e-mail address for the default User-Agent, so that the site's owner can reach you."""
     robots_permission: Text | None = None
-    """Who permitted this target to disregard robots.txt."""
+    """Makes the target [disregard robots.txt](../explanation/politeness.md#robotstxt). The text must say who
+    permitted that."""
     ca_bundle: CaBundle | None = None
     """The path of a PEM file of certificates to trust."""
     outage: Duration = 15.0 * MINUTE
@@ -117,7 +120,8 @@ class FetchSettings(Model):
     hours: Many[Annotated[Hours, PlainValidator(_parse_hours)]] = ()
     """When to crawl: `"22:00-06:00"`, or a list. The end is not included. Default: always."""
     spread: Duration | None = None
-    """Spreads a run over this time."""
+    """[Spreads](../explanation/politeness.md#hours-and-spreading) a run's requests evenly over this
+    duration."""
     blocked: Many[BlockRule] = ()
     """[Marks](#marks-of-a-page) of the site's block page: `[{ status = 200, text = "unusual traffic" }]`."""
     proxy: Annotated[ProxyGroup, BeforeValidator(_as_proxy_group)] | None = None

@@ -75,12 +75,12 @@ class Selector(Model):
     """Values of a JSON or [JSONP](pages.md#jsonp) response, by [JMESPath](https://jmespath.org). A list
     is one match for each item."""
     jsonld: JmesPath | None = None
-    """Values of the page's JSON-LD, by JMESPath over an object that maps each type to the page's
-    [own item](pages.md#json-ld) of that type."""
+    """Values of the page's [JSON-LD](pages.md#json-ld), by a JMESPath that begins with a type, such as
+    `Product.name`."""
     microdata: JmesPath | None = None
     """Values of the page's [microdata](pages.md#microdata), as `jsonld` gives those of its JSON-LD."""
     response: ResponsePart | None = None
-    """Of the [response](pages.md#the-response) itself: `"url"`, `"fetched_at"`, `"status"` or
+    """A part of the [response](pages.md#the-response) itself: `"url"`, `"fetched_at"`, `"status"` or
     `"headers.NAME"`."""
     auto: AutoField | None = None
     """One field of the page's [product or article](../how-to/auto.md#changing-a-field), such as `"product.price"`."""
@@ -123,8 +123,8 @@ class Parts(Selector):
     """Splits a page into parts: a selector's matches, or the rows of its tables."""
 
     rows: bool = False
-    """The parts are the [rows](../how-to/documents.md) of a CSV, a workbook, or a PDF's or a page's tables. `css` or
-    `xpath` then says which of a page's tables."""
+    """Matches the [rows](../how-to/documents.md) of a table in a CSV, a workbook, a PDF or a page. On a page,
+    `css` or `xpath` can say which table."""
     sheet: NameOrNumber | None = None
     """With `rows`: a workbook's sheet, by name or by number from 1. Default: every visible sheet that has
     the headings."""
@@ -158,7 +158,7 @@ class Each(Parts):
     """Splits a page into the parts that hold one record each."""
 
     allow_empty: bool = False
-    """In a page type's `each`: a page with no match is normal, and no mismatch."""
+    """In a page type's `each`: a page with no match is normal, and is not a `parser_mismatch`."""
 
 
 class Source(Selector):
@@ -168,10 +168,11 @@ class Source(Selector):
     """The attribute to read. Elements without it do not match. Default: the element's text; for a link, its
     `href`, then `src`, and in XML then its text."""
     regex: Regex | None = None
-    """Searched for in each match. Gives its first group, or else all that it matched."""
+    """A regular expression to search for in each match. The value is its first group, or else all that it
+    matched."""
     visible: bool = False
-    """Leaves [hidden descendants](pages.md#hidden-text) out of an element's text, as numbers and dates do
-    without it. On a field it covers the fallbacks, and on a group its fields."""
+    """Leaves [hidden elements](pages.md#hidden-text) out of a text, as numbers and dates do anyway. It also
+    applies to a field's fallbacks, and to a group's fields."""
 
     @model_validator(mode="after")
     def _check_attr_has_element(self) -> Self:
@@ -215,16 +216,16 @@ class Field(Source):
     required: bool = False
     """A record without a value is quarantined."""
     many: bool = False
-    """A list of all the matches, in place of the first."""
+    """Gives a list of all the matches, and not only the first."""
     fallback: Many[Source] = ()
-    """Selectors, each with its own `attr` and `regex`, tried in order while there is no value. An invalid
-    value does not fall back."""
+    """Other selectors, which are tried in order until one gives a value. Each has its own `attr` and `regex`.
+    An invalid value does not fall back."""
     default: Any = None
-    """The value when there is none. With no selector, it is a constant. Default: `null`, or `[]` with
-    `many`."""
+    """The value when nothing is found. A field with no selector always has this value. Default: `null`, or
+    `[]` with `many`."""
     map: dict[str, Any] = pydantic.Field(default_factory=dict)
-    """Wording to values, ignoring case: `{ "in stock" = true, "n/a" = "" }`, where `""` means no value.
-    Other wording goes on to `type`."""
+    """Turns the site's wording into values, whatever its case: `{ "in stock" = true, "n/a" = "" }`. `""`
+    means no value. Other wording is converted as usual."""
     locale: LocaleName | None = None
     """How this number or date is written, such as `"pt-BR"`. Default: the target's."""
     format: Many[Annotated[str, AfterValidator(_check_date_format)]] = ()
@@ -239,8 +240,8 @@ class Field(Source):
     on_invalid: Literal["quarantine", "null"] = "quarantine"
     """`"null"` makes an invalid value `null`, and leaves the record valid."""
     fields: dict[FieldName, "Field"] = pydantic.Field(default_factory=dict)
-    """Makes a group, whose value is an object. A group takes only a selector, which is optional, `many`,
-    `required` and `visible`."""
+    """Makes the field a *group*, whose value is an object with these fields. Beside this, a group takes only
+    `many`, `required`, `visible` and an optional selector."""
 
     @property
     def has_files(self) -> bool:

@@ -178,7 +178,7 @@ class RequestKeys(Model):
     method: Annotated[Literal["GET", "POST", "PUT", "PATCH"] | None, BeforeValidator(_upper)] = None
     """`"GET"`, `"POST"`, `"PUT"` or `"PATCH"`. Default: `"POST"` with a body, else `"GET"`."""
     headers: Headers = pydantic.Field(default_factory=dict)
-    """A table of text or secrets, over those of `[fetch]`."""
+    """Headers, whose values are text or secrets. They win over those of `[fetch]`."""
     params: Form = pydantic.Field(default_factory=dict)
     """Query parameters: text, numbers, secrets, or lists that repeat the name."""
     form: Form | None = None

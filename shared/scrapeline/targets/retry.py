@@ -35,11 +35,11 @@ class RetryOverride(Model):
 
 class RetrySettings(Model):
     attempts: Attempts = 4
-    """In all, the first included; at most 100."""
+    """How many attempts a job has, the first included. At most 100."""
     backoff: Duration = 2.0
-    """The first step, which doubles. Each wait is a random 50-100% of the step."""
+    """The [backoff](failures.md#retries) before the first retry. It doubles with each further one."""
     cap: Duration = 10.0 * MINUTE
-    """The largest step; never below `backoff`."""
+    """The longest backoff. It is never below `backoff`."""
 
     timeout: RetryOverride | None = None
     """Another `attempts`, `backoff` or `cap` for this class of failure."""

@@ -64,7 +64,7 @@ def _as_sitemap(written: str) -> str:
 
 class Start(RequestKeys):
     url: Annotated[str, AfterValidator(check_url)] | None = None
-    """An absolute http(s) URL of up to 8,000 characters, with no password. A bare string means this."""
+    """An absolute http(s) URL, with no password. An entry that is only a string is a `url`."""
     file: Annotated[Text, AfterValidator(check_project_path)] | None = None
     """The path of a [URL list](#url-lists)."""
     sitemap: Annotated[str, AfterValidator(_as_sitemap)] | None = None
@@ -72,17 +72,17 @@ class Start(RequestKeys):
     python: Reference | None = None
     """A [function](../how-to/python.md#computed-starts) that yields the requests, such as `"seeds:months"`."""
     dataset: Name | None = None
-    """Another target, whose [published records](../how-to/python.md#starting-from-another-targets-dataset) hold the
-    URLs. Each record is its URL's `context`."""
+    """Another target, whose [published records](../how-to/python.md#starting-from-another-targets-dataset)
+    hold the URLs. Each record becomes the `context` of its URL."""
     column: Text | None = None
-    """The heading of the list's URL column, or the dataset's field. `"_meta.url"` is a record's own page.
-    Default: found by content; `"url"` in a dataset."""
+    """The heading of the list's column of URLs, or the dataset's field that holds them. `"_meta.url"` is a
+    record's own page. Default: in a list, the column that holds URLs; in a dataset, `"url"`."""
     match: Regex | None = None
     """Keeps only URLs that contain this regular expression."""
     page: str
     """The page type of these URLs. Default: the first page type."""
     priority: Priority = "normal"
-    """`"high"` overtakes a backlog."""
+    """`"high"` puts these URLs [ahead of other jobs](../explanation/politeness.md#priorities)."""
     context: dict[str, Any] = pydantic.Field(default_factory=dict)
     """A table of values for the page's `carried` fields, or for `page.context` in Python."""
 
