@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+from functools import partial
 from importlib import metadata
 from importlib.util import find_spec
 
@@ -14,42 +15,24 @@ class MissingExtra(InputError):
     """The message names the install."""
 
 
-def require_aws() -> None:
-    """Importing CDK takes seconds, so this only looks for it."""
-    if not all(map(find_spec, ("aws_cdk", "aws_lambda_powertools", "moto", "stdlib_list", "uv"))):
-        raise MissingExtra(
-            f"Deploying and rehearsing need an extra. Install it with: {install_command('aws')}"
-        )
-    if not shutil.which("node"):
-        raise MissingExtra("CDK runs on Node, and there is no `node` on the PATH. Install Node 22 or later.")
-
-
-def require_console() -> None:
-    if not all(map(find_spec, ("fastapi", "uvicorn"))):
-        raise MissingExtra(f"The console needs an extra. Install it with: {install_command('console')}")
-
-
-def require_documents(feature: str) -> None:
-    if not all(map(find_spec, ("python_calamine", "pypdfium2", "trafilatura", "xlrd"))):
-        raise MissingExtra(f"{feature} needs an extra. Install it with: {install_command('documents')}")
-
-
-def require_extra(extra: str, module: str, feature: str) -> None:
-    if not find_spec(module):
+def require_extra(extra: str, feature: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
         raise MissingExtra(f"{feature} needs an extra. Install it with: {install_command(extra)}")
 
 
-def require_notify() -> None:
-    require_extra("notify", "apprise", "[[notify]]")
+require_article_reader = partial(require_extra, "documents", 'auto = "article"', "trafilatura")
+require_console = partial(require_extra, "console", "The console", "fastapi", "uvicorn")
+require_notify = partial(require_extra, "notify", "[[notify]]", "apprise")
+require_scrapy = partial(require_extra, "scrapy", "A spider", "scrapy")
+require_sql = partial(require_extra, "sql", "[[load]]", "sqlalchemy", "psycopg", "pymysql")
 
 
-def require_scrapy() -> None:
-    require_extra("scrapy", "scrapy", "A spider")
-
-
-def require_sql() -> None:
-    if not all(map(find_spec, ("sqlalchemy", "psycopg", "pymysql"))):
-        raise MissingExtra(f"[[load]] needs an extra. Install it with: {install_command('sql')}")
+def require_aws() -> None:
+    """Importing CDK takes seconds, so this only looks for it."""
+    modules = "aws_cdk", "aws_lambda_powertools", "moto", "stdlib_list", "uv"
+    require_extra("aws", "Deploying or rehearsing", *modules)
+    if not shutil.which("node"):
+        raise MissingExtra("CDK runs on Node, and there is no `node` on the PATH. Install Node 22 or later.")
 
 
 def install_command(extra: str) -> str:

@@ -7,7 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from scrapeline.errors import InputError
-from scrapeline.extras import MissingExtra, require_documents, require_notify, require_scrapy, require_sql
+from scrapeline.extras import (
+    MissingExtra,
+    require_article_reader,
+    require_notify,
+    require_scrapy,
+    require_sql,
+)
 from scrapeline.fetch.redaction import warn_if_short
 from scrapeline.ports import MissingSecret, Secrets
 from scrapeline.sandbox import LoadCode, Sandbox, Unparsed
@@ -55,7 +61,7 @@ def check_extras(target: Target) -> None:
 
 def check_article_reader(target: Target) -> None:
     if any(_reads_an_article(page.fields) for page in target.pages.values()):
-        require_documents('auto = "article"')
+        require_article_reader()
 
 
 def _reads_an_article(fields: Mapping[str, Field]) -> bool:

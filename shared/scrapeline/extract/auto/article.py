@@ -12,7 +12,7 @@ from scrapeline.extract.auto.clues import Clue, CluePlace, Reading, first, tag_o
 from scrapeline.extract.auto.declared import Declarations, DeclaredItem, is_filled, web_addresses
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.text import collapse, readable_text
-from scrapeline.extras import require_extra
+from scrapeline.extras import require_article_reader
 
 ARTICLE_TYPES = frozenset(
     {"article", "newsarticle", "blogposting", "techarticle", "scholarlyarticle", "report", "liveblogposting"}
@@ -68,7 +68,7 @@ def read_article(document: Document) -> Reading:
 
 
 def _extracted(document: Document) -> dict[str, Any]:
-    require_extra("documents", "trafilatura", 'auto = "article"')
+    require_article_reader()
     with warnings.catch_warnings(action="ignore"):  # That it cannot fetch through a SOCKS proxy.
         import trafilatura
 

@@ -45,14 +45,14 @@ def write_export(table: RecordTable, out: Output, format: Format, *, raw: bool =
 
 
 def _parquet(table: RecordTable, file: Path) -> Exported:
-    require_extra("parquet", "pyarrow", "Parquet")
+    require_extra("parquet", "Parquet", "pyarrow")
     from scrapeline.operations.datasets.formats.parquet import write_parquet
 
     return Exported(write_parquet(table, file))
 
 
 def _workbook(table: RecordTable, file: Path) -> Exported:
-    require_extra("xlsx", "xlsxwriter", "A workbook")
+    require_extra("xlsx", "A workbook", "xlsxwriter")
     from scrapeline.operations.datasets.formats.workbook import write_workbook
 
     count, as_text = write_workbook(table, file)
