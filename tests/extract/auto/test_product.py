@@ -154,11 +154,22 @@ def test_a_list_price_and_a_members_price_are_passed_over(product):
         ('<p class="price"><del>£60.00</del> Call us</p>', {}),
         ("<p>Call us</p><p>Free delivery over £50</p>", {}),
         ('<p class="price">Rs 6.35 Lakh</p>', {}),
+        ('<p class="price">$1.25 billion</p>', {}),
+        ('<p class="price">€ 1,25 Mio.</p>', {}),
+        ('<p class="price">$450K</p>', {}),
+        ('<p class="price">¥128万</p>', {}),
     ],
 )
 def test_there_is_no_price_rather_than_a_wrong_one(product, body, offers):
     found = product(shop(body, ld(offers=offers)))
     assert (found["name"], found["price"], found["currency"], found["sku"]) == ("Iron pot", None, None, None)
+
+
+@pytest.mark.parametrize(
+    "words", ["each", "T-shirt", "MXN", "€", "incl. VAT", "TTC", "Kč", "zł", "lei", "kr"]
+)
+def test_a_word_after_a_price_that_is_no_scale_leaves_it(product, words):
+    assert product(shop(f'<p class="price">$42.00 {words}</p><button>Add to cart</button>'))["price"] == 42
 
 
 def test_the_variant_is_the_one_that_the_url_asks_for_or_else_that_the_page_shows(product):

@@ -13,6 +13,7 @@ from scrapeline.extract.auto.product.layout import PageLayout, names_of
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.results import InvalidValue
 from scrapeline.extract.values.numbers.prices import parse_price
+from scrapeline.extract.values.numbers.scales import find_scale
 
 Role = Literal["price", "former", "range", "other"]
 
@@ -22,7 +23,6 @@ _AMOUNT = re.compile(
         (?: [.,٫]\d{1,3}(?!\d) | (?P<gap>\n?[.,]\n?|\n|\s?€\n?)(?P<cents>\d\d)(?![\d%]|[.,]\d|\ [^\W\d]{4}) )?""",
     re.VERBOSE,
 )
-_SCALE = re.compile(r" ?(?:[kKmM]|mil+ion\w*|[Ll]a(?:kh|c)s?|[Cc]rores?|mln|млн|тыс)\b|[万萬億만]")
 _LOW_END = re.compile(rf"(?<![\w.,])(\d[\d.,]*){words.RANGE_LINK.pattern}\Z")
 _HIGH_END = re.compile(r" ?[-–~〜～] ?(\d[\d.,]*+)(?! ?%)")
 _THREE_AFTER_A_MARK = re.compile(r"\d{1,3}[.,]\d{3}")
@@ -94,7 +94,7 @@ def _amounts(layout: PageLayout, money: MoneyContext) -> Iterator[ShownPrice]:
         run = layout.runs[position]
         sign, span = _sign(layout, position, (match.start(), end), taken)
         sign, taken = sign or ("€" if "€" in text[match.start() : end] else ""), span[1]
-        if len(run.text) > _LONGEST_RUN or _SCALE.match(text, end) or text.startswith("%", end):
+        if len(run.text) > _LONGEST_RUN or text.startswith("%", end):
             continue
         if _IN_A_WORD.search(text, max(span[0] - 2, 0), span[0] + 1):
             continue
@@ -107,12 +107,18 @@ def _amounts(layout: PageLayout, money: MoneyContext) -> Iterator[ShownPrice]:
                 (sign or is_alone) and _is_named(layout, run.element, words.SURE_PRICE_NAME, 6 if sign else 2)
             )
         )
-        if is_money and not layout.is_elsewhere(run.element):
+        if is_money and not (layout.is_elsewhere(run.element) or _is_scaled(text, end, sign, digits)):
             mark = money.decimal_mark(sign) if _THREE_AFTER_A_MARK.fullmatch(digits) else None
             if (amount := _value(digits, mark)) and cents:
                 amount, sign = amount.scaleb(-2), "£" if cents[1] == "p" else "$"
             if amount:
                 yield ShownPrice(amount, sign, run.element, position, span)
+
+
+def _is_scaled(text: str, end: int, sign: str, digits: str) -> bool:
+    """Whether a word follows that may multiply the amount, as in "Rs 6.35 Lakh"."""
+    after = text[end : end + _LONGEST_LABEL].partition("\n")[0]
+    return bool(find_scale(sign, digits, after, None, is_price=True).words)
 
 
 def _has_its_cents(layout: PageLayout, match: re.Match[str]) -> bool:
