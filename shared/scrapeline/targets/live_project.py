@@ -9,23 +9,14 @@ from typing import NamedTuple
 from scrapeline.targets.prices import Prices, load_prices
 from scrapeline.targets.project import Project
 from scrapeline.targets.spider_source import CONFIG_FILE
+from scrapeline.targets.stamps import Stamp, file_stamp
 from scrapeline.targets.target import Target
-
-_COARSEST_TIMESTAMP = 2.0
-"""On some file systems, two edits that are this close leave the same time on a file."""
-
-
-class _Stamp(NamedTuple):
-    changed_at: float = 0.0
-    size: int = -1
-    inode: int = 0
 
 
 class _Loaded(NamedTuple):
     target: Target
-    stamps: dict[Path, _Stamp]
+    stamps: dict[Path, Stamp]
     is_trusted: bool
-    """False if a file was so new that a further edit might not show in its stamp."""
 
 
 class LiveProject(Project):
@@ -52,10 +43,10 @@ class LiveProject(Project):
     def _reload(self, name: str) -> Target:
         before, began = self._latest.get(name), time.time()
         target, definitions = self._load(name)
-        stamps = {file: _stamp(file) for file in self._files_behind(target, definitions)}
+        stamps = {file: file_stamp(file) for file in self._files_behind(target, definitions)}
         if before and (before.target, before.stamps) == (target, stamps):
             target = before.target
-        is_trusted = all(stamp.changed_at < began - _COARSEST_TIMESTAMP for stamp in stamps.values())
+        is_trusted = all(stamp.is_trusted(began) for stamp in stamps.values())
         self._latest[name] = _Loaded(target, stamps, is_trusted)
         return target
 
@@ -67,7 +58,7 @@ class LiveProject(Project):
 
     def _unchanged(self, name: str) -> Target | None:
         known = self._latest.get(name)
-        if known and known.is_trusted and all(_stamp(file) == was for file, was in known.stamps.items()):
+        if known and known.is_trusted and all(file_stamp(file) == was for file, was in known.stamps.items()):
             return known.target
         return None
 
@@ -83,11 +74,3 @@ class LiveProject(Project):
             for file, _ in code.sources:
                 # Its folder changes when a module is added that it imports.
                 yield from (Path(file), Path(file).parent)
-
-
-def _stamp(file: Path) -> _Stamp:
-    try:
-        found = file.stat()
-    except OSError:
-        return _Stamp()
-    return _Stamp(found.st_ctime, found.st_size, found.st_ino)

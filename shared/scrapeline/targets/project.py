@@ -1,6 +1,7 @@
 """A project folder, and the loading of its targets."""
 
 import os
+import time
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -12,6 +13,7 @@ from scrapeline.targets.prices import Prices, load_prices
 from scrapeline.targets.problems import describe
 from scrapeline.targets.references import broken_references
 from scrapeline.targets.spider import with_spider
+from scrapeline.targets.stamps import Stamp, file_stamp
 from scrapeline.targets.target import Target
 
 
@@ -23,6 +25,7 @@ class Project:
         self.root = root.resolve()
         self._loaded = {target.name: target for target in loaded}
         self._prices: Prices | None = None
+        self._listed: tuple[Stamp | None, list[str]] = None, []
 
     @property
     def prices(self) -> Prices:
@@ -37,9 +40,14 @@ class Project:
                 f"{self.root} has no targets/ folder; create targets/NAME.toml there, "
                 "start with `scrapeline init`, or name the project's folder with --project"
             )
-        with os.scandir(folder) as entries:
-            files = [entry.name for entry in entries if entry.name.endswith(".toml") and entry.is_file()]
-        return sorted(file.removesuffix(".toml") for file in files if not file.startswith(("_", ".")))
+        # It is asked for each target, so listing the folder each time would grow with the square of their number.
+        (listed, names), now, stamp = self._listed, time.time(), file_stamp(folder)
+        if stamp != listed:
+            with os.scandir(folder) as entries:
+                files = [entry.name for entry in entries if entry.name.endswith(".toml") and entry.is_file()]
+            names = sorted(file.removesuffix(".toml") for file in files if not file.startswith(("_", ".")))
+            self._listed = stamp if stamp.is_trusted(now) else None, names
+        return list(names)
 
     def find(self, name: str) -> Target | None:
         """As `target`, but None if the project has no such target."""
