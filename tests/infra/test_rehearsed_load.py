@@ -50,10 +50,7 @@ def test_tables_follow_a_deployment_and_one_that_fails_holds_up_no_other(tmp_pat
             assert "Unknown database 'shop'" in waiting["error"]
 
             execute(server, "CREATE DATABASE shop")
-            said = scrapeline("load plants --from-scratch")
-            # The failed load's own retry may fill its table first, and leave the command nothing to write there.
-            assert "pg/plants has 20 rows: 20 written" in said
-            assert "maria/plants has 20 rows" in said
+            assert scrapeline("load plants --from-scratch").count("20 rows: 20 written") == 2
             scrapeline(f"forget {execute(postgresql, 'SELECT _scrapeline_id FROM plants WHERE code = 0')[0]}")
             wait_for("current", "current")
             assert codes(postgresql) == codes(mariadb) == list(range(1, 20))

@@ -13,6 +13,8 @@ import pytest
 import scrapeline
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.stages.deliver import lines, load_standings, loads, long_loads, undelivered
+from scrapeline.stages.deliver.deliveries import wake
+from scrapeline.stages.deliver.destinations import destinations_of
 from scrapeline.stages.publish import has_work, publish_and_deliver
 from tests.support.databases import free_port
 from tests.support.shelves import ROWS, shelf, stock
@@ -145,6 +147,22 @@ def test_a_load_that_is_added_or_moved_is_told_of_until_it_is_made(workspace, se
             client.load("plants", **options)[0]["written"] for options in ({}, {}, {"from_scratch": True}, {})
         ]
     assert (written, count("first.db"), count("second.db")) == ([3, 0, 3, 0], 3, 3)
+
+
+def test_load_tells_of_the_rows_that_a_retry_wrote_while_it_waited(workspace, set_secret, monkeypatch):
+    def wake_after_a_retry(pipeline, name):
+        (table,) = destinations_of(pipeline, pipeline.target(name))
+        (asked_for,) = undelivered(pipeline, name).values()
+        table.send(pipeline, asked_for, Deadline())
+        wake(pipeline, name)
+
+    set_secret("sqlite:///first.db")
+    workspace.target(pages=ROWS + LOAD)
+    stock(workspace, range(3))
+    with monkeypatch.context() as overtaken:
+        overtaken.setattr("scrapeline.stages.deliver.load_requests.wake", wake_after_a_retry)
+        assert "3 rows: 3 written" in workspace("load", "plants", "--from-scratch").out
+    assert "3 rows: 0 written" in workspace("load", "plants").out
 
 
 def test_a_database_that_hangs_holds_up_no_other_destination(workspace, site, monkeypatch):

@@ -123,8 +123,11 @@ class TableReceiver(Destination):
         def note_end(note: LoadNote) -> None:
             done = loader.staging
             assert done
-            note.revision, note.at = loader.loaded, pipeline.clock.now()
-            note.rows, note.written, note.removed = done.rows, done.written, done.removed
+            # A load that has ended since this one was asked for, such as a retry, may have done all its work.
+            was_overtaken = note.revision == loader.loaded and (note.at or 0.0) >= delivery.since
+            if done.written or done.removed or not was_overtaken:
+                note.written, note.removed = done.written, done.removed
+            note.revision, note.at, note.rows = loader.loaded, pipeline.clock.now(), done.rows
             note.is_failure_announced = False
             if note.request == request:
                 note.request = None
