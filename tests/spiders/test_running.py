@@ -245,7 +245,7 @@ DOWNLOADER_MIDDLEWARES = {"bot.spiders.plants.Own": 1}
         yield from response.follow_all(["/1", "/2"], self.plant, cb_kwargs={"basket": []})
     def plant(self, response, basket):
         basket.append(1)
-        yield {}
+        yield {"took": response.meta.get("download_latency")}
         self.crawler.stats.get_value("item_scraped_count")
         next(self.numbers)
         raise scrapy.exceptions.CloseSpider
@@ -257,6 +257,7 @@ DOWNLOADER_MIDDLEWARES = {"bot.spiders.plants.Own": 1}
         *("Number.count", "FilesPipeline", "plants.Own", "attribute lock", "download_timeout"),
         *(
             '"basket"',
+            "download_latency",
             "asks to be closed",
             "spider_closed",
             "item_scraped_count",

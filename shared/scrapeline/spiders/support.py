@@ -159,7 +159,6 @@ META_KEYS = _table(
     (_UNSUPPORTED, "bindaddress", "Use `fetch.proxy` to choose where requests come from."),
     (_IGNORED, "download_slot autothrottle_dont_adjust_delay", "Requests are paced by host."),
     (_IGNORED, "dont_cache download_warnsize", "Every response is kept."),
-    (_IGNORED, "download_latency", "It is not set on a response."),
 )
 
 WAITS = ("wait_for_selector", "wait_for_load_state", "wait_for_timeout")

@@ -14,10 +14,18 @@ from scrapeline.targets import Target
 _READS_SENT_COOKIES = re.compile(
     rb"""request\.headers(\.get(list)?\(|\[)\s*b?["']cookie["'](?!\]\s*=[^=])""", re.IGNORECASE
 )
+_READS_LATENCY = re.compile(rb"""["']download_latency["']""")
 
 
 def other_findings(target: Target, settings: Settings) -> Iterator[SpiderFinding]:
-    if any(_READS_SENT_COOKIES.search(source) for _, source in code_of(target).sources):
+    sources = [source for _, source in code_of(target).sources]
+    if any(map(_READS_LATENCY.search, sources)):
+        yield SpiderFinding(
+            Support.UNSUPPORTED,
+            'The spider reads meta["download_latency"]',
+            "It is not set here. `trace` shows when each page was claimed and fetched.",
+        )
+    if any(map(_READS_SENT_COOKIES.search, sources)):
         yield SpiderFinding(
             Support.UNSUPPORTED,
             "The spider reads a request's Cookie header",
