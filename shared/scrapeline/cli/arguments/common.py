@@ -68,18 +68,22 @@ def json_flag(parser: Parser) -> None:
 
 
 def waiting(parser: Parser) -> None:
-    parser.add_argument("--no-wait", action="store_true", help="return without seeing the run through")
+    parser.add_argument("--no-wait", action="store_true", help="return without waiting for the run to end")
     json_flag(parser)
 
 
 def reason(parser: Parser) -> None:
     parser.add_argument(
-        "--reason", type=text, default="", metavar="TEXT", help="kept on record, with who you are"
+        "--reason",
+        type=text,
+        default="",
+        metavar="TEXT",
+        help="why you do this; it is recorded with your name",
     )
 
 
 def evidence(parser: Parser) -> None:
-    parser.add_argument("id", metavar="ID", help="a job's or a record's; or a URL")
+    parser.add_argument("id", metavar="ID", help="a job's id, a record's id or a URL")
     parser.add_argument(
         "--reproduce", action="store_true", help="parse the capture again, and compare the record"
     )

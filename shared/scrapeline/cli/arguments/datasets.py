@@ -107,7 +107,7 @@ def _define_load(add: AddParser) -> None:
         add,
         "load",
         "loads:load",
-        "take the target's tables to the current dataset",
+        "load the current dataset into the target's tables",
         "load books --from-scratch",
     )
     load.add_argument("--table", metavar="NAME", help="only this one, as its [[load]] names it")

@@ -31,7 +31,11 @@ def define(add: AddParser) -> None:
     replay.add_argument("--dry-run", action="store_true", help="only list what would be replayed")
     waiting(replay)
     discard = on_target(
-        add, "discard", "dlq:discard", "give dead letters up", "dlq discard books --failure client_error"
+        add,
+        "discard",
+        "dlq:discard",
+        "cancel dead letters that you do not want replayed",
+        "dlq discard books --failure client_error",
     )
     _selection(discard)
     discard.add_argument("--all", action="store_true", help="every dead letter of the target")

@@ -28,7 +28,7 @@ def define(add: AddParser) -> None:
         add,
         "approve",
         "review:approve",
-        "publish records, an invalid value as null",
+        "publish waiting records, with null for invalid values",
         "review approve ID --set price=4.50",
     )
     _selection(approve)
@@ -40,7 +40,15 @@ def define(add: AddParser) -> None:
         metavar="FIELD=VALUE",
         help="a correction; may be repeated",
     )
-    _selection(command(add, "reject", "review:reject", "drop records", "review reject books --problem price"))
+    _selection(
+        command(
+            add,
+            "reject",
+            "review:reject",
+            "drop waiting records, so that they are not published",
+            "review reject books --problem price",
+        )
+    )
 
 
 def _problem(parser: Parser) -> None:

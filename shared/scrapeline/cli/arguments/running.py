@@ -13,7 +13,7 @@ from scrapeline.cli.arguments.common import (
 
 def define(add: AddParser) -> None:
     run = on_target(
-        add, "run", "runs:run", "start a run, or join the open one, and see it through", "run books"
+        add, "run", "runs:run", "start a run or join the open one, and wait for its end", "run books"
     )
     run.add_argument(
         "--arg",
@@ -21,7 +21,7 @@ def define(add: AddParser) -> None:
         default=[],
         type=pair,
         metavar="NAME=VALUE",
-        help="for computed starts; may be repeated",
+        help="a value for a computed start or a spider; may be repeated",
     )
     run.add_argument(
         "--limit", type=positive, metavar="N", help="a trial of N pages, which is never published"
@@ -45,10 +45,12 @@ def define(add: AddParser) -> None:
         type=text,
         default="an operator asked for it.",
         metavar="TEXT",
-        help="shown wherever the pause is",
+        help="why it is paused, which `status` then shows",
     )
     json_flag(pause)
     waiting(
-        on_target(add, "resume", "runs:resume", "lift a pause, and see the open run through", "resume books")
+        on_target(
+            add, "resume", "runs:resume", "lift a pause, and wait for the open run to end", "resume books"
+        )
     )
     json_flag(on_target(add, "cancel", "runs:cancel", "end the open run", "cancel books"))

@@ -48,7 +48,7 @@ def define(add: AddParser) -> None:
         nargs="?",
         const=True,
         metavar="ID",
-        help="see it through, as `submit` does; or all that are open",
+        help="wait for it to end; without an ID, for all that are open",
     )
     action.add_argument("--cancel", metavar="ID", help="end it, and keep the records that it has")
     json_flag(listing)

@@ -80,7 +80,11 @@ def _fixtures(add: AddParser) -> None:
     saving.add_argument("--name", help="the fixture's folder; default: from the page type and the URL")
     json_flag(saving)
     update = on_target(
-        add, "update", "fixtures:update", "expect what the saved pages give today", "fixture update books"
+        add,
+        "update",
+        "fixtures:update",
+        "make the saved pages expect what they give today",
+        "fixture update books",
     )
     update.add_argument("names", nargs="*", metavar="NAME", help="default: all of the target's fixtures")
     json_flag(update)
