@@ -105,7 +105,7 @@ def test_import_loads_nothing_and_a_program_that_never_closes_its_client_ends_qu
 
 
 def test_the_manual_gives_every_command_a_method_that_exists_or_says_that_it_has_none(client):
-    section = (DOCS / "how-to/library.md").read_text("utf-8").partition("## The methods")[2]
+    section = (DOCS / "reference/client.md").read_text("utf-8").partition("## Results")[0]
     commands = next(action.choices for action in build()._actions if isinstance(action.choices, dict))
     assert set(commands) - set(re.findall(r"`([\w-]+)`", section)) == set()
     for left, right in re.findall(r"^\| (`.*) \| (.*) \|$", section, re.MULTILINE):

@@ -1,4 +1,4 @@
-"""The table of routes in docs/how-to/api.md, made from the routes."""
+"""The table of routes in docs/reference/routes.md, made from the routes."""
 
 import re
 

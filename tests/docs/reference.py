@@ -6,7 +6,7 @@ from tests.docs.markdown import DOCS, read
 
 def pages():
     return {
-        DOCS / "how-to/api.md": api_reference.with_table(read(DOCS / "how-to/api.md")),
+        DOCS / "reference/routes.md": api_reference.with_table(read(DOCS / "reference/routes.md")),
         DOCS / "reference/commands.md": command_reference.page(),
         DOCS / "reference/targets.md": key_reference.with_tables(read(DOCS / "reference/targets.md")),
     }

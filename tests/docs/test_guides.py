@@ -111,7 +111,7 @@ def test_the_example_of_a_partial_run_keeps_the_other_towns(workspace, site):
 
 
 def test_the_writing_guide_leads_from_init_to_an_updated_fixture(reader):
-    assert reader.follow("how-to/writing.md", "targets/example.toml") == [0, 0, 0, 0, 0, 0, 2, 0]
+    assert reader.follow("how-to/writing.md", "targets/example.toml") == [*[0] * 7, 2, 0]
 
 
 @pytest.mark.slow
@@ -123,7 +123,8 @@ def test_the_guide_to_submissions_leaves_four_of_them_and_no_dataset(workspace, 
 
 @pytest.mark.slow
 def test_the_spider_and_both_its_ports_give_the_same_records(workspace, reader):
-    files = [reader.here(text) for _, text in blocks(DOCS / "how-to/scrapy.md") if text.startswith("# ")]
+    shown = blocks(DOCS / "how-to/scrapy.md") + blocks(DOCS / "how-to/porting.md")
+    files = [reader.here(text) for _, text in shown if text.startswith("# ")]
     places = (
         "shop/wares.py",
         "targets/wares.toml",
@@ -183,6 +184,7 @@ def test_the_commands_for_dead_letters_review_and_erasure_clear_a_troubled_run(w
     for page in (
         "how-to/dead-letters.md",
         "how-to/review.md",
+        "how-to/reparse.md",
         "how-to/stewardship.md",
     ):
         script = "".join(text for kind, text in blocks(DOCS / page) if kind == "sh")

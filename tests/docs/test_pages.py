@@ -58,6 +58,8 @@ def test_every_target_file_and_excerpt_of_one_loads(workspace):
             workspace.write(named[1], text)
     for number, text in enumerate([*examples, *(f"[pages.listing]\n{rule}" for rule in rules)]):
         keys = tomllib.loads(text).keys()
+        if "spider" in keys:  # It needs a Scrapy project, which its guide's test has.
+            continue
         if named := re.match(r"# (targets/\S+)", text):
             workspace.write(named[1], text)
         elif keys & Target.model_fields.keys():  # Or it is of another file, or one line of a guide.

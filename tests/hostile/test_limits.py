@@ -5,7 +5,6 @@ import json
 import math
 import resource
 import time
-from pathlib import Path
 
 import pytest
 
@@ -21,6 +20,7 @@ from scrapeline.stages.deliver import deliveries, lines
 from scrapeline.stages.publish.pending import publish_and_deliver
 from scrapeline.targets import MAX_URL_LENGTH
 from scrapeline.targets.target import LONGEST_PARSE, USUAL_PARSE
+from tests.docs.markdown import DOCS, read
 from tests.hostile.readers import sitemap
 from tests.support.scraping import crawl, values
 from tests.support.site import Answer, Raw, moved
@@ -284,13 +284,14 @@ def test_a_url_or_a_host_that_is_too_long_makes_no_job(rig, site):
     [
         f"{response.LARGEST_HEAD // 1024} KiB",
         f"| robots.txt | {robots.LARGEST_FILE // 1024} KiB ",
-        f"yields for a page | {python.MOST_OUTPUTS:,} ",
+        *(
+            f"yields for it | {most:,} "
+            for most in (page.MOST_RECORDS, link_set.MOST_LINKS, python.MOST_OUTPUTS)
+        ),
         f"one request | {link_set.LARGEST_REQUEST // 2**20} MiB ",
-        f"service | {webhook.TIMEOUT:g} s ",
-        f"| Redirects, with [refreshes](../how-to/requests.md#refreshes) | {chain.MOST_REDIRECTS} ",
+        f"2xx within {webhook.TIMEOUT:g} s",
+        f"| Redirects, with [refreshes](http.md#refreshes) | {chain.MOST_REDIRECTS} ",
         f"| URL | {MAX_URL_LENGTH:,} ",
-        f"| Links of a page | {link_set.MOST_LINKS:,} ",
-        f"| Records of a page | {page.MOST_RECORDS:,} ",
         f"{child.LARGEST_REPLY // 10**6} MB | `parser_error`",
         f"| {DEEPEST_VALUE} levels ",
         f"| {sitemaps.DEEPEST_SITEMAP} levels ",
@@ -299,4 +300,4 @@ def test_a_url_or_a_host_that_is_too_long_makes_no_job(rig, site):
     ],
 )
 def test_the_manual_has_each_figure(figure):
-    assert figure in (Path(__file__).parents[2] / "docs/reference/limits.md").read_text(encoding="utf-8")
+    assert figure in read(DOCS / "reference/limits.md") + read(DOCS / "reference/events.md")

@@ -72,7 +72,7 @@ def test_no_example_in_the_repository_is_marked():
     texts = [
         file.read_text("utf-8") for at in ("targets", "examples/targets") for file in (ROOT / at).iterdir()
     ]
-    for page in ("reference/targets", "tutorial/tutorial", "how-to/scrapy"):
+    for page in ("reference/targets", "tutorial/tutorial", "how-to/porting"):
         blocks = re.findall(r"```toml\n(.*?)```", (ROOT / f"docs/{page}.md").read_text("utf-8"), re.DOTALL)
         texts += (block for block in blocks if "[pages." in block)
     assert len(texts) > 10

@@ -34,7 +34,7 @@ _PROGRAMS = (
 
 
 class RendererSettings(BaseModel):
-    """The renderer's settings, each explained in docs/how-to/rendering.md."""
+    """The renderer's settings, each explained in docs/reference/renderer.md."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 

@@ -87,7 +87,7 @@ class Selector(Model):
     carried: JmesPath | None = None
     """Values of the request's [context](#carried-values), by JMESPath."""
     column: NameOrNumber | None = None
-    """Under `rows`: a [cell](../how-to/documents.md#headings), by its column's heading, whatever its case and spacing,
+    """Under `rows`: a [cell](tables.md#headings), by its column's heading, whatever its case and spacing,
     or by number from 1."""
     script: Css | None = None
     """With `json`: a CSS selector of the scripts to read JSON from."""

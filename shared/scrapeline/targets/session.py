@@ -16,7 +16,7 @@ class Login(RequestKeys):
     """Where the login is sent."""
     from_form: Css | None = None
     """A CSS selector. `url` is then the page of this form, which is
-    [sent as a browser would](../how-to/requests.md#forms)."""
+    [sent as a browser would](http.md#forms)."""
     token: JmesPath | None = None
     """A JMESPath to a bearer token in the login's answer."""
 
