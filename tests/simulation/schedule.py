@@ -78,9 +78,9 @@ class Schedule:
             "runner.sandbox_pool.Sandbox": InProcess,
             "runner.runner.PARSER_PROCESSES": 2,
             # A schedule lasts hours, which the runner's usual checks would fill with idle calls.
-            "runner.runner.TICK": 0.4,
-            "runner.runner.BUSY_SWEEP_EVERY": 2.0,
-            "runner.runner.LONGEST_TICK": 60.0,
+            **{f"runner.{module}.TICK": 0.4 for module in ("runner", "sweep_shares", "target_worker")},
+            **{f"runner.{module}.BUSY_SWEEP_EVERY": 2.0 for module in ("runner", "sweep_shares")},
+            "runner.target_worker.LONGEST_TICK": 60.0,
             "operations.runs.server._IDLE_LOOK_EVERY": 60.0,
             "jobs.ids._random": noise,
             "extract.captures.warc._random": noise,

@@ -26,8 +26,8 @@ from scrapeline.runner.fetch_shares import FetchShares
 from scrapeline.runner.queues import Ready, WorkQueues
 from scrapeline.runner.sandbox_pool import MOST_PROCESSES, SandboxPool
 from scrapeline.runner.slots import Slots
-from scrapeline.runner.sweeps import Followed, SweepGroup, leaves_chores, sweep_cancelled_run, sweep_run
-from scrapeline.runner.target_worker import Assignment, NewWorker, TargetWorker
+from scrapeline.runner.sweep_shares import BUSY_SWEEP_EVERY, SweepShares
+from scrapeline.runner.target_worker import TICK, Assignment, NewWorker, TargetWorker
 from scrapeline.runner.versions import VersionCheck
 from scrapeline.runner.watch import Watch
 from scrapeline.runs.ids import is_submission
@@ -37,18 +37,10 @@ from scrapeline.targets import Target
 if TYPE_CHECKING:
     from scrapeline.renderer.child import ChildRenderer
 
-TICK = 0.05
-"""The least time between two checks for what another process, or the passing of time, has brought."""
-LONGEST_TICK = 1.0
-BUSY_SWEEP_EVERY = 0.25
-"""A sweep can do little for a run that has work in hand, and takes time from that work."""
 PARSE_BATCH = 64
 PARSER_PROCESSES = min(os.cpu_count() or 1, 4)
 CLOSE_IDLE_AFTER = 60.0
 TIME_TO_STOP = 3.5
-LONGEST_WAIT_FOR_AN_EVENT = 5.0
-"""Of a submission. While more keep coming and their webhook is down, the deliveries never come to an end."""
-_SWEEPS_AT_ONCE = 4
 
 Handler = Callable[[list[Message], Deadline], Generator[list[Message], None, None]]
 
@@ -74,7 +66,7 @@ class Runner:
         self._queues, self._new_worker, self._release_the_dead = queues, new_worker, release_the_dead
         self._clock, self._new_check = clock, new_check
         self._parsers, self._helpers = SandboxPool(clock, PARSER_PROCESSES, warm), SandboxPool(clock, 1)
-        self._sweep_slots = Slots(clock, size=_SWEEPS_AT_ONCE, most=256)
+        self._sweep_shares = SweepShares(queues, clock, self._post)
         self._fetch_shares = FetchShares(queues, clock)
         # The spare threads keep the processes busy while jobs are being read and results stored.
         self._parse_slots = Slots(clock, size=PARSER_PROCESSES + 2, most=MOST_PROCESSES + 2, slow_after=2.0)
@@ -142,10 +134,7 @@ class Runner:
         workers = [each.worker for each in self._assignments.values() if each.worker]
         if not self._assignments:
             return CLOSE_IDLE_AFTER / 4
-        return min((self._tick_of(worker) for worker in workers), default=TICK)
-
-    def _tick_of(self, worker: TargetWorker) -> float:
-        return min(max((self._clock.now() - worker.active_at) / 20, TICK), LONGEST_TICK)
+        return min((worker.tick for worker in workers), default=TICK)
 
     def _turn(self) -> None:
         for assignment in list(self._assignments.values()):
@@ -338,63 +327,8 @@ class Runner:
         return messages
 
     def _start_sweeps(self, workers: list[TargetWorker]) -> None:
-        due = [
-            (group, worker)
-            for worker in workers
-            for group in self._assignments[worker.name].groups
-            if group.runs and not group.is_sweeping and self._is_due(group, worker, len(workers))
-        ]
-        for group, worker in sorted(due, key=lambda each: each[0].swept_at):
-            if self._sweep_slots.admit(group):
-                self._start_sweep(group, worker)
-
-    def _is_due(self, group: SweepGroup, worker: TargetWorker, targets: int) -> bool:
-        is_busy = worker.has_messages or worker.tasks.total() > worker.tasks["sweep"]
-        if group.is_urgent or (group.is_prompted and not is_busy):
-            return True
-        # The more targets there are, the longer each waits, so that sweeping takes the same share of the time.
-        rest = (BUSY_SWEEP_EVERY if is_busy else TICK) * max(targets / _SWEEPS_AT_ONCE, 1)
-        return not 0 <= self._clock.now() - group.swept_at < max(rest, self._tick_of(worker))
-
-    def _start_sweep(self, group: SweepGroup, worker: TargetWorker) -> None:
-        runs = [(followed, list(followed.watches)) for followed in group.take_next()]
-        slot, group.is_sweeping = self._sweep_slots.take(group), True
-
-        def sweep_each() -> None:
-            for followed, watches in runs:
-                try:
-                    if not worker.is_stopped and self._sweep(worker, followed.id):
-                        has_chores = worker.target is not None and leaves_chores(worker.pipeline, followed.id)
-                        self._post(partial(settle, followed, watches, None, has_chores))
-                except Exception as error:
-                    self._post(partial(settle, followed, watches, error))
-
-        def settle(
-            followed: Followed, watches: list[Watch], error: Exception | None, has_chores: bool = False
-        ) -> None:
-            if worker.is_stopped:  # The sweep may have been cut short. The next worker makes another.
-                return
-            followed.watches.difference_update(watches)
-            if has_chores:
-                self._assignments[worker.name].chores.ask("").watches.update(watches)
-                for watch in watches if is_submission(followed.id) else ():
-                    watch.end_within(LONGEST_WAIT_FOR_AN_EVENT)
-            else:
-                for watch in watches:
-                    watch.end(error)
-            if not followed.is_asked_again:
-                del group.runs[followed.id]
-
-        def end() -> None:
-            self._sweep_slots.free(slot)
-            group.is_sweeping, group.swept_at = False, self._clock.now()
-
-        self._start(worker, "sweep", sweep_each, end)
-
-    def _sweep(self, worker: TargetWorker, run: str) -> bool:
-        if worker.target is None:
-            return sweep_cancelled_run(worker.pipeline, run, worker.deadline)
-        return sweep_run(worker.pipeline, self._queues, worker.name, run, worker.deadline)
+        for worker, work, end in self._sweep_shares.take([(self._assignments[w.name], w) for w in workers]):
+            self._start(worker, "sweep", work, end)
 
     def _close_what_is_idle(self) -> None:
         for pool in (self._parsers, self._helpers):

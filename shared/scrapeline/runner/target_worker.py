@@ -15,6 +15,10 @@ from scrapeline.stages.fetch import Fetcher
 from scrapeline.stages.parse import Parser
 from scrapeline.targets import Target
 
+TICK = 0.05
+"""The least time between two checks for what another process, or the passing of time, has brought."""
+LONGEST_TICK = 1.0
+
 NewWorker = Callable[[Target | None], AbstractContextManager[Pipeline]]
 """Gives a worker with a name of its own, which keeps to this version of the target.
 
@@ -55,6 +59,11 @@ class TargetWorker:
         self.has_messages = False
         self.active_at = pipeline.clock.now()
         """When it last finished a batch."""
+
+    @property
+    def tick(self) -> float:
+        """The longer it has had no work, the less often it needs a check."""
+        return min(max((self.pipeline.clock.now() - self.active_at) / 20, TICK), LONGEST_TICK)
 
     @property
     def is_stopped(self) -> bool:

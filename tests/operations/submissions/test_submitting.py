@@ -137,7 +137,7 @@ def test_it_does_not_wait_for_the_delivery_of_a_runs_event(opened, submit, works
 
 
 def test_a_webhook_that_hangs_delays_it_only_briefly(submit, workspace, site, monkeypatch):
-    monkeypatch.setattr("scrapeline.runner.runner.LONGEST_WAIT_FOR_AN_EVENT", 0.1)
+    monkeypatch.setattr("scrapeline.runner.sweep_shares.LONGEST_WAIT_FOR_AN_EVENT", 0.1)
     monkeypatch.setenv("SCRAPELINE_SECRET_HOOK", "whsec_" + "A" * 44)
     workspace.target(top=f'{HOOK}\nwebhook.events = ["submission.finished"]')
     may_answer = threading.Event()
