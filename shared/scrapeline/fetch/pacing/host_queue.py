@@ -65,8 +65,7 @@ class HostQueue:
             f"{pacer.worker}/{submissions_of(pacer.target) if pacer.for_submissions else pacer.target}"
         )
         self._first_in_line = threading.Lock()
-        self._lock = threading.RLock()
-        self._changed = threading.Condition(self._lock)
+        self._changed = threading.Condition()
         self._tickets = 0
         self._in_flight = 0
         self._slots = 0
@@ -77,11 +76,11 @@ class HostQueue:
         self._unreported: list[RequestOutcome] = []
 
     def arrive(self) -> None:
-        with self._lock:
+        with self._changed:
             self._tickets += 1
 
     def depart(self) -> None:
-        with self._lock:
+        with self._changed:
             self._tickets -= 1
             if not self._tickets:
                 self._release()
@@ -91,7 +90,7 @@ class HostQueue:
         return not self._tickets
 
     def slow_to(self, interval: float) -> None:
-        with self._lock:
+        with self._changed:
             if interval > self._limits.interval:
                 self._limits = self._limits._replace(interval=interval, burst=1)
                 self._release()
@@ -102,7 +101,7 @@ class HostQueue:
         with self._first_in_line:
             while True:
                 wait_limit.check()
-                with self._lock:
+                with self._changed:
                     wait = self._wait_for_start(wait_limit.cutoff)
                     if wait <= 0 and self._block:
                         self._block.take(self._pacer.clock.now())
@@ -112,7 +111,7 @@ class HostQueue:
 
     def leave(self, outcome: RequestOutcome | None) -> Health | None:
         """Frees the slot. If the outcome is urgent, writes it at once and returns the host's health."""
-        with self._lock:
+        with self._changed:
             self._in_flight -= 1
             self._changed.notify()
             if outcome is None:
@@ -126,7 +125,7 @@ class HostQueue:
 
     def release_idle_slots(self) -> None:
         """Releases slots that stand idle while a slow page is in flight."""
-        with self._lock:
+        with self._changed:
             idle = self._tickets == self._in_flight < self._slots
             if idle and self._pacer.clock.now() - self._read_at >= self._pacer.cadence.refresh:
                 self._release()

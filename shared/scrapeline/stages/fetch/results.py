@@ -34,11 +34,10 @@ class FetchResults:
         self._missing, self._longest_wait = expected, longest_wait
         self._results: deque[FetchResult] = deque()
         self._bytes = 0
-        self._lock = threading.Lock()
-        self._changed = threading.Condition(self._lock)
+        self._changed = threading.Condition()
 
     def add(self, result: FetchResult) -> None:
-        with self._lock:
+        with self._changed:
             self._results.append(result)
             self._missing -= 1
             self._bytes += result.size
@@ -47,7 +46,7 @@ class FetchResults:
 
     def wait(self, now: float, timeout: float) -> bool:
         """Whether they should be stored now: all have come, or they should wait no longer for a slow page."""
-        with self._lock:
+        with self._changed:
             if self._results:
                 timeout = min(timeout, self._results[0].at + self._longest_wait - now)
             if timeout > 0 and not self._is_full:
@@ -56,7 +55,7 @@ class FetchResults:
 
     def take(self) -> list[FetchResult]:
         """As many as belong in one object."""
-        with self._lock:
+        with self._changed:
             taken, before = [], self._bytes
             while self._results and before - self._bytes < _FLUSH_BYTES:
                 taken.append(self._results.popleft())
