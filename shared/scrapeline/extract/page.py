@@ -21,6 +21,7 @@ from scrapeline.extract.urls import request_identity
 from scrapeline.targets import FILE, Target
 
 MOST_RECORDS = 200_000
+_MOST_SCANS_NAMED = 5
 
 
 class Extractor:
@@ -60,7 +61,8 @@ class Extractor:
             ):
                 more = {"payload": request[1], "context": request_info.context, "page_before": digest}
                 links.add(request[0], request[0], self._name, "normal", **more)
-        return Extraction(items, *links.results())
+        notes = (_about_scans(document, request_info),) if document.scanned_pages else ()
+        return Extraction(items, *links.results(), notes=notes)
 
     def _parts(self, document: Document, request_info: RequestInfo) -> list[PagePart]:
         if (kind := self._page.auto) and (why := auto.read(document, kind).mismatch):
@@ -105,3 +107,16 @@ class Extractor:
             model = python.load_model(code)
             records = [python.validated(record, model, document.resolve) for record in records]
         return records
+
+
+def _about_scans(document: Document, request_info: RequestInfo) -> str:
+    """It names the job and not the URL, since a run's warnings are out of the reach of `forget`."""
+    numbers = document.scanned_pages
+    named = ", ".join(map(str, numbers[:_MOST_SCANS_NAMED]))
+    if len(numbers) > _MOST_SCANS_NAMED:
+        named += f" and {len(numbers) - _MOST_SCANS_NAMED:,} more"
+    file = f"the PDF of job {request_info.job}" if request_info.job else "the PDF"
+    return (
+        f"Nothing was read from page{'s' * (len(numbers) > 1)} {named} of {file}: "
+        "there is only a picture, such as a scan. Reading pictures takes OCR."
+    )

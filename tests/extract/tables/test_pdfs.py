@@ -123,6 +123,16 @@ def test_a_scanned_page_within_a_table_is_not_passed_over(rows):
 
 
 @pytest.mark.parametrize(
+    "reading", ['each.rows = true\nfields.a.column = "Company"', 'fields.a.css = "body"']
+)
+def test_a_scanned_page_before_or_after_the_text_is_warned_of(extract, reading):
+    table = page([HEAD, *WANTED])
+    assert extract(pdf(table, ""), reading).notes == ()
+    (note,) = extract(pdf(PICTURE, table, PICTURE), reading).notes
+    assert "Nothing was read from pages 1, 3 of the PDF" in note
+
+
+@pytest.mark.parametrize(
     ("spec", "wanted"),
     [
         ('css = "body"', "Minutes of 14 March 2030 Present: 9 Ends"),

@@ -28,6 +28,9 @@ _resolve_again = lru_cache(maxsize=10_000)(resolve)
 
 
 class Document:
+    scanned_pages: tuple[int, ...] = ()
+    """Of a PDF that has been read, the numbers of the pages that hold only a picture."""
+
     def __init__(
         self, capture: Capture, context: str = "", *, html: HtmlTree = "libxml2", locale: str | None = None
     ) -> None:
@@ -81,7 +84,10 @@ class Document:
         return parse_html(self.body.removeprefix(BOM_UTF8) if is_utf8 else text)
 
     def pdf_pages(self, *, with_rules: bool = False) -> Iterator[PdfPage]:
-        return read_pages(self.body, with_rules=with_rules)
+        for page in read_pages(self.body, with_rules=with_rules):
+            if page.is_a_picture and page.number not in self.scanned_pages:
+                self.scanned_pages += (page.number,)
+            yield page
 
     @cached_property
     def pdf_root(self) -> Element:
