@@ -1,27 +1,21 @@
+"""What each function and each layer holds, and how large they may be."""
+
 import json
 import os
-import subprocess
 import sys
-import zipfile
 from dataclasses import replace
 
 import pytest
 
 from scrapeline.infra.bundling import bundle as bundling
-from scrapeline.infra.bundling import bytecode, files, packages, platforms
-from scrapeline.infra.bundling.bundle import MB, plan_bundle
+from scrapeline.infra.bundling import files, packages
+from scrapeline.infra.bundling.bundle import MB
 from scrapeline.infra.bundling.imports import imported_through, imports_in
-from scrapeline.infra.bundling.platforms import Platform, lambda_platform
-from scrapeline.infra.bundling.requirements import locked_packages, read_requirements
+from scrapeline.infra.bundling.platforms import lambda_platform
+from scrapeline.infra.bundling.requirements import locked_packages
 from scrapeline.infra.errors import DeployError
-from scrapeline.targets import Project
+from tests.infra.bundles import ARM64_ELF_MACHINE, holders, parsing_with, plan
 from tests.infra.projects import PAGES, target, write
-from tests.infra.synthesis import synthesize_templates
-
-ARM64_ELF_MACHINE = (183).to_bytes(2, "little")
-RUNNING = Platform(f"{sys.version_info.major}.{sys.version_info.minor}", None, sys.executable)
-PARSED = 'start = ["https://site.example/"]\n[pages.page]\nparser = "own:parse"\n'
-COMPUTED = f'start = [{{ python = "own:parse" }}]\nhosts = ["site.example"]\n{PAGES}'
 
 
 @pytest.fixture(scope="module")
@@ -39,19 +33,6 @@ def layers(prod):
 
 def contents(folder):
     return {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
-
-
-def plan(folder):
-    project = Project(folder)
-    return plan_bundle(project.root, [project.target(name) for name in project.names()], lambda_platform())
-
-
-def parsing_with(folder, source, text=PARSED):
-    return write(folder, {"targets/a.toml": text, "parsers/own.py": f"{source}\ndef parse(page): ..."})
-
-
-def holders(bundle, package):
-    return {name for name, code in bundle.functions.items() if package in code.packages}
 
 
 def test_every_handler_is_in_its_function(prod, code):
@@ -157,36 +138,6 @@ def test_anyone_can_read_what_is_written_under_a_strict_umask(tmp_path):
     assert modes == {"out": 0o755, "a": 0o755, "b": 0o755, "c.py": 0o644, "tool": 0o755}
 
 
-def precompiled(folder, texts):
-    files.write(
-        bytecode.bytecode_for(RUNNING, files.files_in(write(folder, texts))), folder, files.link_or_copy
-    )
-    return folder
-
-
-def printed_by(folder, expression):
-    check = [sys.executable, "-B", "-c", f"import a, b; print({expression})"]
-    return subprocess.run(check, cwd=folder, capture_output=True, text=True).stdout.strip()
-
-
-def test_bytecode_stays_valid_when_zipping_changes_the_files_times(tmp_path):
-    precompiled(tmp_path, {"a.py": "compiled = True", "b.py": ""})
-    write(tmp_path, {"a.py": "compiled = False"})
-    assert printed_by(tmp_path, "a.compiled") == "True"
-
-
-def test_a_later_bundle_compiles_only_what_has_changed(tmp_path, monkeypatch):
-    monkeypatch.setattr(bytecode, "CACHE", tmp_path / "cache")
-    first = precompiled(tmp_path / "first", {"a.py": "x = 1", "b.py": "x = 1", "broken.py": "("})
-    second = precompiled(tmp_path / "second", {"a.py": "x = 1", "b.py": "x = 2", "broken.py": "("})
-    assert printed_by(second, "a.x, b.x") == "1 2"
-    shared = {
-        file.name.split(".")[0]: file.samefile(first / "__pycache__" / file.name)
-        for file in (second / "__pycache__").iterdir()
-    }
-    assert shared == {"a": True, "b": False}
-
-
 def test_the_bundle_is_precompiled_where_the_runtimes_python_is_installed(code):
     compiled = {
         file.relative_to(code["parser"]).parts[0] for file in code["parser"].rglob("*.cpython-313.pyc")
@@ -195,14 +146,6 @@ def test_the_bundle_is_precompiled_where_the_runtimes_python_is_installed(code):
         assert compiled >= {"scrapeline", "botocore"}
     else:
         assert compiled == set()
-
-
-def test_synthesis_says_when_it_cannot_precompile(tmp_path, monkeypatch):
-    monkeypatch.setattr(platforms, "_find_python", lambda version: None)
-    folder = synthesize_templates(
-        write(tmp_path / "project", {"targets/a.toml": target()}), tmp_path / "cdk.out"
-    )
-    assert "not precompiled" in (folder / "scrapeline-dev-pipeline.metadata.json").read_text()
 
 
 def test_an_edit_to_a_target_or_a_parser_changes_no_function_and_no_list(tmp_path):
@@ -218,146 +161,6 @@ def test_an_edit_to_a_target_or_a_parser_changes_no_function_and_no_list(tmp_pat
     assert digests() == first
     write(parsing_with(tmp_path, "import re"), {"targets/b.toml": listed + PAGES.replace("h1", "h2")})
     assert digests()[0] == first[0] and digests()[1] != first[1]
-
-
-@pytest.mark.parametrize(
-    ("text", "functions"),
-    [
-        (target(), set()),
-        (PARSED, {"parser"}),
-        (PARSED.replace("parser", "fields.a.css = 'a'\nmodel"), {"parser"}),
-        (PARSED + 'render = "auto"', {"parser", "fetcher"}),
-        (COMPUTED, {"scheduler"}),
-    ],
-    ids=["selectors", "parser", "model", "auto", "computed start"],
-)
-def test_a_projects_imports_go_to_the_functions_that_run_its_python(tmp_path, text, functions):
-    bundle = plan(parsing_with(tmp_path, "from jinja2 import Template", text))
-    assert holders(bundle, "jinja2") == holders(bundle, "markupsafe") == functions
-
-
-def test_a_parser_that_calls_aws_gets_every_service(tmp_path):
-    functions = plan(parsing_with(tmp_path, "import boto3")).functions
-    assert {
-        name
-        for name, code in functions.items()
-        if any("/textract/" in place for place in code.packages["botocore"].sizes)
-    } == {"parser"}
-
-
-@pytest.mark.parametrize(
-    ("source", "named"),
-    [
-        ("import pandas as pd", "line 1: pandas is"),
-        ("def late():\n    from bs4.element import Tag", "line 2: bs4 is"),
-        ("import pytest", "pytest is"),  # It is installed here, which is no help there.
-        ("import cgi", "cgi is"),  # Lambda's Python no longer has it.
-        ("import helper", r"parsers/helper\.py, line 1: yaml is"),
-        ("try:\n    import numpy\nexcept KeyError:\n    pass", "numpy is"),
-        ("import backports.lzma", r"backports\.lzma is"),
-    ],
-)
-def test_an_import_that_would_not_be_deployed_is_named(tmp_path, source, named):
-    write(parsing_with(tmp_path, source), {"parsers/helper.py": "import yaml"})
-    with pytest.raises(DeployError, match=rf"(?s){named} imported, but.*requirements\.txt"):
-        plan(tmp_path)
-
-
-def test_imports_that_need_no_package_are_let_through(tmp_path):
-    source = """
-import contextlib, sys, helper, lxml.html
-from typing import TYPE_CHECKING
-from . import helper
-from parsers.helper import *
-from scrapeline import Page
-try:
-    import ujson
-except ImportError:
-    pass
-with contextlib.suppress(ModuleNotFoundError):
-    import orjson
-if TYPE_CHECKING:
-    import pandas
-if sys.version_info < (3, 11):
-    import tomli
-if __name__ == "__main__":
-    import pytest
-"""
-    write(parsing_with(tmp_path, source), {"parsers/helper.py": "", "parsers/test_own.py": "import pytest"})
-    assert "parser" in holders(plan(tmp_path), "lxml")
-
-
-@pytest.fixture
-def requiring(tmp_path, monkeypatch):
-    """Makes a project whose requirements.txt names a wheel of its own, which is cached only for the test."""
-    installed = packages.install_locked(locked_packages(), lambda_platform())
-    monkeypatch.setattr(bundling, "install_locked", lambda *_: installed)
-    monkeypatch.setattr(packages, "CACHE", tmp_path / "cache")
-
-    def project(dependency, members):
-        folder = parsing_with(tmp_path / "project", "import extra")
-        write(folder, {"requirements.txt": "scrapeline[aws] @ file:///nowhere\n./extra-1-py3-none-any.whl\n"})
-        metadata = f"Metadata-Version: 2.1\nName: extra\nVersion: 1\nRequires-Dist: {dependency}\n"
-        members |= {
-            "extra-1.dist-info/METADATA": metadata,
-            "extra-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n",
-        }
-        members["extra-1.dist-info/RECORD"] = "".join(f"{name},,\n" for name in members)
-        with zipfile.ZipFile(folder / "extra-1-py3-none-any.whl", "w") as wheel:
-            for name, text in members.items():
-                wheel.writestr(name, text)
-        return folder
-
-    return project
-
-
-@pytest.mark.parametrize("uses_its_tests", [False, True])
-def test_a_projects_packages_are_installed_once_and_without_their_tests(requiring, uses_its_tests):
-    members = {"extra/__init__.py": "from .tests import runner" * uses_its_tests, "extra/tests/runner.py": ""}
-    project = requiring("mdurl", members)
-    bundle = plan(project)
-    assert holders(bundle, "extra") == holders(bundle, "mdurl") == {"parser"}
-    assert ("extra/tests/runner.py" in bundle.functions["parser"].packages["extra"].sizes) == uses_its_tests
-    (project / "extra-1-py3-none-any.whl").unlink()
-    packages._installed.cache_clear()
-    assert plan(project).functions["parser"].digest == bundle.functions["parser"].digest
-
-
-def test_a_projects_own_packages_cannot_move_a_locked_version(requiring):
-    with pytest.raises(DeployError, match=r"(?s)must agree with scrapeline's locked versions.*lxml<5"):
-        plan(requiring("lxml<5", {"extra.py": ""}))
-
-
-@pytest.mark.parametrize(
-    ("line", "extras"),
-    [
-        ("scrapeline", ()),
-        ("Scrapeline[aws, parquet] @ git+https://git.example/scrapeline@v1", ("parquet",)),
-        ("./wheels/scrapeline-0.1.0-py3-none-any.whl[all]", ()),
-        ("scrapeline==0.1.0 \\\n    --hash=sha256:00", ()),
-    ],
-)
-def test_scrapeline_in_the_requirements_gives_only_its_extras(tmp_path, line, extras):
-    write(tmp_path, {"requirements.txt": f"\ufeff{line}\r\nscrapeline-plugins==1\r\n"})
-    assert read_requirements(tmp_path) == ("scrapeline-plugins==1", extras)
-
-
-def test_included_requirements_count_as_the_files_own_lines(tmp_path):
-    base = "scrapeline[parquet]\n--requirement=more.txt\n-r ../requirements.txt"
-    included = {"needs/base.txt": base, "needs/more.txt": "pandas==2"}
-    write(tmp_path, {"requirements.txt": "-r needs/base.txt  # shared\r\n"} | included)
-    assert read_requirements(tmp_path) == ("pandas==2", ("parquet",))
-    (tmp_path / "needs/more.txt").unlink()
-    with pytest.raises(DeployError, match=r"more\.txt cannot be read"):
-        read_requirements(tmp_path)
-
-
-def test_a_module_behind_a_linked_folder_is_named(tmp_path):
-    project = parsing_with(tmp_path / "project", "from .common import prices")
-    write(tmp_path, {"common/prices.py": "VAT = 20"})
-    (project / "parsers/common").symlink_to(tmp_path / "common")
-    with pytest.raises(DeployError, match=r"prices\.py is imported, but would not be deployed"):
-        plan(project)
 
 
 def with_a_model_of(folder, size):
@@ -395,27 +198,3 @@ def test_a_target_that_would_not_load_from_the_bundle_is_refused(tmp_path):
     (write(tmp_path, files) / "link.pem").symlink_to("ca.pem")
     with pytest.raises(DeployError, match=r"(?s)symbolic link.*link\.pem"):
         plan(tmp_path)
-
-
-ROWS = 'start = ["https://site.example/"]\n[pages.page]\neach.rows = true\nfields.a.column = "A"\n'
-
-
-@pytest.mark.parametrize(
-    ("text", "requirements", "readers"),
-    [
-        (ROWS, "", {"parser"}),
-        ('start = ["https://site.example/"]\n[pages.page]\nauto = "article"\n', "", {"parser"}),
-        (f'start = ["https://site.example/"]\n{PAGES}', "scrapeline[documents]", {"parser"}),
-        (f'start = ["https://site.example/"]\n{PAGES}', "", set()),
-        (ROWS + 'render = "auto"', "", {"parser", "fetcher"}),
-    ],
-)
-def test_the_documents_extra_goes_only_where_documents_are_read(tmp_path, text, requirements, readers):
-    bundle = plan(write(tmp_path, {"targets/a.toml": text, "requirements.txt": requirements}))
-    for package in ("pypdfium2", "python-calamine", "xlrd", "trafilatura"):
-        assert holders(bundle, package) == readers
-    for name in readers:
-        part = bundle.functions[name].packages["pypdfium2"]
-        (library,) = (place for place in part.sizes if place.endswith(".so"))
-        assert (part.folder / library).read_bytes()[18:20] == ARM64_ELF_MACHINE
-        assert not bundle.functions[name].uncompiled

@@ -5,8 +5,8 @@ import pytest
 from scrapeline.infra.bundling.project import project_files
 from scrapeline.infra.errors import DeployError
 from scrapeline.targets import Project
+from tests.infra.bundles import holders, plan
 from tests.infra.projects import write
-from tests.infra.test_bundle import holders, plan
 
 SPIDER = """
 from pathlib import Path

@@ -2,8 +2,6 @@
 
 import gzip
 
-import pytest
-
 from scrapeline.jobs.states import Failure
 from tests.support.site import Answer, Site
 from tests.support.spiders import crawl, items_of, write_spider
@@ -15,12 +13,6 @@ def parse(self, response):
 def plant(self, response):
     yield {"proxy": response.meta["proxy"]}
 """
-
-
-@pytest.fixture
-def rig(local_rig, site):
-    site.pages |= {"/": "front", "/1": "one"}
-    return local_rig
 
 
 def test_a_request_with_a_proxy_of_its_own_does_not_go_direct(rig, site, warm_sandbox):

@@ -7,6 +7,10 @@ from scrapeline.pipeline.deadline import Deadline
 from scrapeline.stages.schedule import open_run, seed
 
 QUICK = 'allow_private = true\nretry.backoff = "1s"\n'
+THREE = """
+def parse(self, response):
+    yield from response.follow_all(["/1", "/2", "/3"], self.plant)
+"""
 
 
 def write_spider(folder, site, body, settings="", keys="", base="scrapy.Spider", before=""):
