@@ -52,6 +52,24 @@ def test_a_request_on_a_connection_that_proves_dead_goes_again_on_a_new_one(
     assert answered == [answered[0]] * 3 and answered[0].endswith(body or b"\r\n\r\n")
 
 
+def test_nothing_of_a_request_stays_for_the_next_on_its_connection(site):
+    requests = [
+        ("GET", "/a", None, {"Cookie": "who=1"}),
+        ("GET", "/b", None, {"Cookie": "who=1"}),
+        ("GET", "/b", None, {"Cookie": "who=2"}),
+        ("GET", "/b", None, {}),
+        ("POST", "/b", b"n=1", {}),
+        ("POST", "/b", b"n=2", {}),
+        ("POST", "/b", None, {}),
+        ("GET", "/a", None, {}),
+    ]
+    with client() as transport:
+        for method, path, body, headers in requests:
+            send(transport, site.url + path, method, body, headers=headers)
+    sent = [(method, path, body or b"", headers.get("Cookie")) for method, path, body, headers in requests]
+    assert [(seen.method, seen.path, seen.body, seen.headers.get("Cookie")) for seen in site.log] == sent
+
+
 def test_a_request_that_a_new_connection_drops_is_not_repeated():
     asked = []
     with serving(lambda connection: asked.append(connection.recv(65536))) as host, client() as transport:
