@@ -27,8 +27,10 @@ class MalformedMessage(ScrapelineError):
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Message:
+    """Never changed. It is not frozen only because that makes it several times slower to build."""
+
     queue: Queue
     target: str
     job: str
