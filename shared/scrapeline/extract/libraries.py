@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.metadata import PackageNotFoundError
 
 from scrapeline.extract.results import UnreadableFile
-from scrapeline.extras import install_command
 
 
 @contextmanager
@@ -14,6 +12,11 @@ def needing_extra(kind: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError:
+        # These are slow to import, and seldom needed.
+        from importlib.metadata import PackageNotFoundError
+
+        from scrapeline.extras import install_command
+
         try:
             fix = f"Install it with: {install_command('documents')}"
         except PackageNotFoundError:  # In a deployed function, which is not made by pip.

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from scrapeline.extract.documents.document import Document
 from scrapeline.extract.documents.pdf_tree import is_for_a_pdf
 from scrapeline.extract.documents.selection import PagePart, select_parts
-from scrapeline.extract.tables import read_rows, wanted_by
 from scrapeline.targets import PageType
 from scrapeline.targets.fields import Each, Field, Parts, Selector, Source
 
@@ -16,6 +15,9 @@ def split(
     """`fields` and `others` are what will be read from each part. Their columns say where a table's heading is."""
     if not each.rows:
         return select_parts(each, PagePart(document))
+    # Imported here, so that a target without tables does not wait for their readers.
+    from scrapeline.extract.tables import read_rows, wanted_by
+
     may_be_absent |= isinstance(each, Each) and each.allow_empty
     found = read_rows(document, each, wanted_by(fields, *others), may_be_absent=may_be_absent)
     return [PagePart(document, element, row=row) for row, element in found.rows]

@@ -1,6 +1,7 @@
 """Turns what a selector found into a value of its field's type."""
 
 import re
+from collections.abc import Callable
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
@@ -12,11 +13,8 @@ from scrapeline.extract.documents.text import collapse
 from scrapeline.extract.json_text import dumps
 from scrapeline.extract.results import InvalidValue
 from scrapeline.extract.values.dates import DateReader
-from scrapeline.extract.values.numbers.prices import parse_price
-from scrapeline.extract.values.numbers.reader import parse_decimal, parse_int, whole_number
-from scrapeline.extract.values.numbers.vocabulary import vocabulary
 from scrapeline.targets import MAX_URL_LENGTH, Field, Target
-from scrapeline.targets.locales import conventions
+from scrapeline.targets.locales import Conventions, conventions
 from scrapeline.targets.selectors import compile_regex
 
 _BOOLEANS = {
@@ -35,7 +33,8 @@ class Converter:
         self._zone = ZoneInfo(target.timezone)
         locale_name = field.locale or target.locale
         locale = conventions(locale_name) if locale_name else None
-        self._notation = (locale.decimal_mark, vocabulary(locale.name)) if locale else (None, None)
+        if field.type in ("int", "decimal", "price"):
+            self._numbers = _NumberReader(field.type, locale)
         self._dates = DateReader(self._zone, locale, field.format)
         self._map = {collapse(text).casefold(): self._literal(value) for text, value in field.map.items()}
         self._min, self._max = self._literal(field.min), self._literal(field.max)
@@ -64,10 +63,8 @@ class Converter:
         if cell.fault:
             raise InvalidValue(cell.fault)
         match self._field.type, cell.value:
-            case "int", Decimal() as number:
-                return whole_number(number)
-            case "decimal" | "price", Decimal() as number:
-                return number
+            case "int" | "decimal" | "price", Decimal() as number:
+                return self._numbers.of_number(number)
             case "date", date() as day:
                 return day.date() if isinstance(day, datetime) else day
             case "datetime", date() as day:
@@ -90,12 +87,8 @@ class Converter:
                 found
             ):
                 raise InvalidValue("is several figures, on lines of their own; choose one with regex")
-            case "int":
-                return whole_number(Decimal(text)) if is_number else parse_int(text, *self._notation)
-            case "decimal":
-                return Decimal(text) if is_number else parse_decimal(text, *self._notation)
-            case "price":
-                return Decimal(text) if is_number else parse_price(text, *self._notation)
+            case "int" | "decimal" | "price":
+                return self._numbers.of_number(Decimal(text)) if is_number else self._numbers.of_text(text)
             case "date":
                 return self._dates.read_date(text, document.fetched_at)
             case "datetime":
@@ -126,6 +119,21 @@ class Converter:
     def _literal(self, value: Any) -> Any:
         is_naive = isinstance(value, datetime) and value.tzinfo is None
         return value.replace(tzinfo=self._zone) if is_naive else value
+
+
+class _NumberReader:
+    def __init__(self, kind: str, locale: Conventions | None) -> None:
+        # Imported here, since their many regular expressions would slow the start of a target without numbers.
+        from scrapeline.extract.values.numbers.prices import parse_price
+        from scrapeline.extract.values.numbers.reader import parse_decimal, parse_int, whole_number
+        from scrapeline.extract.values.numbers.vocabulary import vocabulary
+
+        self._parse = {"int": parse_int, "decimal": parse_decimal, "price": parse_price}[kind]
+        self._notation = (locale.decimal_mark, vocabulary(locale.name)) if locale else (None, None)
+        self.of_number: Callable[[Decimal], int | Decimal] = whole_number if kind == "int" else Decimal
+
+    def of_text(self, text: str) -> object:
+        return self._parse(text, *self._notation)
 
 
 def _is_a_compact_date(digits: str) -> bool:
