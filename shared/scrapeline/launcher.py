@@ -44,6 +44,9 @@ def launch(keyboard: int | None = None) -> Process:
         env={
             # NumPy would reserve memory for a thread on each core, and so pass the limit as it loads.
             "OPENBLAS_NUM_THREADS": "1",
+            # A tree is thousands of small blocks that are freed together. By default glibc goes over them a
+            # second time, and hands the system memory that the next page needs again.
+            "GLIBC_TUNABLES": f"glibc.malloc.mxfast=0:glibc.malloc.top_pad={8 * 2**20}",
             **{name: value for name, value in os.environ.items() if not name.startswith(_SECRETS)},
             "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
             # With a fixed seed, code that walks a set gives the same order in every process.

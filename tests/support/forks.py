@@ -17,7 +17,14 @@ import time
 from importlib import import_module
 from pathlib import Path
 
-_PRELOADED = ("scrapeline.sandbox.child", "scrapeline.extract.page", "scrapeline.extract.tables", "scrapeline.extract.values.numbers.prices", "price_parser", "babel.numbers")
+_PRELOADED = (
+    "scrapeline.sandbox.child",
+    "scrapeline.extract.page",
+    "scrapeline.extract.tables",
+    "scrapeline.extract.values.numbers.prices",
+    "price_parser",
+    "babel.numbers",
+)
 _NUMBER = struct.Struct("i")
 
 
