@@ -2,6 +2,7 @@
 
 import compileall
 import json
+import resource
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -48,6 +50,22 @@ def timed(*command: str | Path, cwd: Path | None = None) -> float:
     if done.returncode:
         sys.exit(f"{' '.join(map(str, command))} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
     return time.monotonic() - began
+
+
+class Times(NamedTuple):
+    wall: float
+    cpu: float
+    """Seconds of processor time, in the command and in the processes that it started."""
+
+
+def measured(*command: str | Path, cwd: Path | None = None) -> Times:
+    before = _cpu_of_children()
+    return Times(timed(*command, cwd=cwd), _cpu_of_children() - before)
+
+
+def _cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def printed(folder: Path, *arguments: str) -> Iterator[dict]:

@@ -1,49 +1,38 @@
 # /// script
 # dependencies = ["scrapy==2.19.*"]
 # ///
-"""Scrapy, with lxml used directly, links deduplicated per page and no logging: `with_scrapy.py START OUTPUT`."""
-
-import json
-import sys
-from pathlib import Path
-from urllib.parse import urljoin
+"""Scrapy, without the middlewares and extensions that this crawl can do without."""
 
 import scrapy
 from lxml import etree
-from scrapy.crawler import CrawlerProcess
+from scrapy.crawler import AsyncCrawlerProcess
+from titles import IN_FLIGHT, START, recording
 
-start, output = sys.argv[1:]
-origin = "/".join(start.split("/", 3)[:3]) + "/"
+SWITCHED_OFF = (
+    *("LOG", "HTTPPROXY", "MEMUSAGE", "METAREFRESH", "REFERER"),
+    "COOKIES",  # It would download the public suffix list.
+    *("TELNETCONSOLE", "REMOTE_CONTROL"),  # They would listen on ports.
+)
+SETTINGS = {f"{part}_ENABLED": False for part in SWITCHED_OFF} | {
+    "CONCURRENT_REQUESTS": IN_FLIGHT,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": IN_FLIGHT,
+    "DOWNLOAD_DELAY": 0,
+    "DOWNLOADER_STATS": False,
+    # The default queue balances between hosts, and there is only one.
+    "SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.ScrapyPriorityQueue",
+}
 
 
-class Titles(scrapy.Spider):
-    name = "titles"
-
-    async def start(self):
-        yield scrapy.Request(start)
+class Manual(scrapy.Spider):
+    name = "manual"
+    start_urls = (START,)
 
     def parse(self, response):
-        root = etree.HTML(response.body)
-        print(json.dumps({"url": response.url, "title": root.findtext(".//title")}), file=file)
-        for href in {href.partition("#")[0] for href in root.xpath("//a/@href", smart_strings=False)}:
-            link = urljoin(response.url, href)
-            if link.endswith(".html") and link.startswith(origin):
-                yield scrapy.Request(link)
+        for link in titles.read(response.url, etree.HTML(response.body)):
+            yield scrapy.Request(link, dont_filter=True)
 
 
-settings = {
-    "CONCURRENT_REQUESTS": 16,
-    "CONCURRENT_REQUESTS_PER_DOMAIN": 16,
-    "DOWNLOAD_DELAY": 0,
-    "LOG_ENABLED": False,
-    "HTTPPROXY_ENABLED": False,
-    # The cookie middleware is what downloads the public suffix list.
-    "COOKIES_ENABLED": False,
-    # These two would listen on ports.
-    "TELNETCONSOLE_ENABLED": False,
-    "REMOTE_CONTROL_ENABLED": False,
-}
-with Path(output).open("w") as file:
-    process = CrawlerProcess(settings)
-    process.crawl(Titles)
+with recording() as titles:
+    process = AsyncCrawlerProcess(SETTINGS)
+    process.crawl(Manual)
     process.start()

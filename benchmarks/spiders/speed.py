@@ -7,14 +7,12 @@ It exits with 1 if the items differ, or if scrapeline is slower.
 
 import argparse
 import json
-import resource
 import sys
-from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
 from benchmarks.crawl import Titles, race
-from benchmarks.measuring import SCRAPELINE, printed, project, timed
+from benchmarks.measuring import SCRAPELINE, Times, measured, printed, project
 from benchmarks.sites import POSTGRESQL, served
 
 SPIDER = """
@@ -48,37 +46,28 @@ COOKIES_ENABLED = TELNETCONSOLE_ENABLED = REMOTE_CONTROL_ENABLED = False
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    rounds, cpu = parser.parse_args().rounds, defaultdict[str, float](float)
+    rounds = parser.parse_args().rounds
     with served(POSTGRESQL) as start:
-        engines = {engine: partial(crawl, engine, cpu) for engine in ("scrapeline", "Scrapy")}
-        pages, seconds = race(engines, start, rounds)
-    for engine, took in seconds.items():
-        print(
-            f"{engine:12}{pages:,} pages in {took:.2f} s (the median), with {cpu[engine] / rounds:.2f} s of CPU"
-        )
-    return int(seconds["scrapeline"] > seconds["Scrapy"])
+        engines = {engine: partial(crawl, engine) for engine in ("scrapeline", "Scrapy")}
+        pages, medians = race(engines, start, rounds)
+    for engine, took in medians.items():
+        print(f"{engine:12}{pages:,} pages in {took.wall:.2f} s, with {took.cpu:.2f} s of CPU (the medians)")
+    return int(medians["scrapeline"].wall > medians["Scrapy"].wall)
 
 
-def crawl(engine: str, cpu: dict[str, float], start: str) -> tuple[float, Titles]:
+def crawl(engine: str, start: str) -> tuple[Times, Titles]:
     with project(json.dumps(start)) as folder:
         (folder / "scrapy.cfg").write_text("[settings]\ndefault = settings\n")
         (folder / "settings.py").write_text(SETTINGS)
         (folder / "manual.py").write_text(SPIDER.format(start=start))
         (folder / "targets/site.toml").write_text('spider = "manual"\nallow_private = true\n')
         scrapy = (Path(sys.executable).with_name("scrapy"), "crawl", "manual", "-O", "items.jsonl")
-        before = _cpu_of_children()
-        took = timed(*(scrapy if engine == "Scrapy" else (SCRAPELINE, "run", "site")), cwd=folder)
-        cpu[engine] += _cpu_of_children() - before
+        took = measured(*(scrapy if engine == "Scrapy" else (SCRAPELINE, "run", "site")), cwd=folder)
         if engine == "Scrapy":
             items = map(json.loads, (folder / "items.jsonl").read_text().splitlines())
         else:
             items = printed(folder, "export", "site")
         return took, [(item["url"], item["title"]) for item in items]
-
-
-def _cpu_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 if __name__ == "__main__":
