@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from scrapeline.backends.aws.clients import Clients
 from scrapeline.backends.aws.names import Names
 from scrapeline.backends.aws.secrets import ParameterSecrets
-from scrapeline.stages.deliver import ChatMessage, ChatService, Listed
+from scrapeline.stages.deliver.messages import ChatMessage, ChatService, Listed
 
 names, secret = Names(os.environ["SCRAPELINE_ENV"]), os.environ["SCRAPELINE_NOTIFY_SECRET"]
 secrets = ParameterSecrets(Clients(), names)

@@ -7,7 +7,8 @@ from scrapeline.jobs.ids import new_token
 from scrapeline.operations.actions import record_action
 from scrapeline.operations.errors import UsageError
 from scrapeline.operations.workspace import Workspace
-from scrapeline.stages.deliver import TEST, enqueue, undelivered, wake, withdraw
+from scrapeline.stages.deliver import enqueue, undelivered, wake, withdraw
+from scrapeline.stages.deliver.messages import TEST
 
 _LONGEST_WAIT = 60.0
 _LOOK_EVERY = 0.5

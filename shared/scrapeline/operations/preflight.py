@@ -17,7 +17,7 @@ from scrapeline.extras import (
 from scrapeline.fetch.redaction import warn_if_short
 from scrapeline.ports import MissingSecret, Secrets
 from scrapeline.sandbox import LoadCode, Sandbox, Unparsed
-from scrapeline.stages.deliver import ChatService, url_of
+from scrapeline.stages.deliver import url_of
 from scrapeline.targets import Field, Project, Target, TargetError
 from scrapeline.targets.url_list import read_urls
 
@@ -106,6 +106,8 @@ def _check_database_url(secrets: Secrets, secret: str) -> None:
 
 def unfit_channel(key: str, secret: str, secrets: Secrets) -> Iterator[str]:
     """It sends nothing. Without Apprise on this machine, it only sees that the secret is set."""
+    from scrapeline.stages.deliver.messages import ChatService
+
     return _unfit(f"{key}: no message can be sent.", partial(ChatService, secrets, secret))
 
 

@@ -221,7 +221,7 @@ def test_a_message_whose_sender_died_is_sent_by_the_next(local_rig, site, monkey
     rig.target(pages=ROWS + NOTIFY)
     rig.worker().states.pause("plants", "For now.")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("scrapeline.stages.deliver.ChatService.send", lambda *_: 1 / 0)
+        patch.setattr("scrapeline.stages.deliver.messages.ChatService.send", lambda *_: 1 / 0)
         publish_and_deliver(rig.worker(), "plants", Deadline())
     rig.clock.ahead += 61
     publish_and_deliver(rig.worker(), "plants", Deadline())
@@ -232,7 +232,7 @@ def test_a_dead_senders_message_stays_due_when_the_next_has_no_time_for_it(local
     rig = local_rig
     rig.target(pages=ROWS + NOTIFY)
     rig.worker().states.pause("plants", "For now.")
-    monkeypatch.setattr("scrapeline.stages.deliver.ChatService.send", lambda *_: 1 / 0)
+    monkeypatch.setattr("scrapeline.stages.deliver.messages.ChatService.send", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         publish_and_deliver(rig.worker(), "plants", Deadline())
     rig.clock.ahead += 3600

@@ -11,8 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scrapeline.errors import ScrapelineError
-from scrapeline.stages.deliver import ChatMessage, ChatService
-from scrapeline.stages.deliver.messages import service
+from scrapeline.stages.deliver.messages import ChatMessage, ChatService, service
 from scrapeline.stages.deliver.messages.inert import inert, own_link
 from scrapeline.stages.deliver.messages.message import Listed
 from tests.support.chat import mail_server

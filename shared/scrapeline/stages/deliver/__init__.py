@@ -1,4 +1,7 @@
-"""The deliver stage: sends a target's events to each of its destinations, at least once."""
+"""The deliver stage: sends a target's events to each of its destinations, at least once.
+
+`messages` has a front of its own, and is imported only for a target that sends some.
+"""
 
 from scrapeline.stages.deliver.attention import call_for_attention, note_lateness
 from scrapeline.stages.deliver.deliveries import enqueue, revive, undelivered, wake, withdraw
@@ -6,7 +9,6 @@ from scrapeline.stages.deliver.destination import Delivery
 from scrapeline.stages.deliver.lines import deliver
 from scrapeline.stages.deliver.load_requests import has_new_loads, request_loads, request_new_loads
 from scrapeline.stages.deliver.loads import database_url, order_for
-from scrapeline.stages.deliver.messages import TEST, ChatMessage, ChatService, Listed
 from scrapeline.stages.deliver.outbox import events_of, relay, show_pointer
 from scrapeline.stages.deliver.receivers import url_of
 from scrapeline.stages.deliver.standings import (
@@ -19,11 +21,7 @@ from scrapeline.stages.deliver.standings import (
 from scrapeline.stages.deliver.submissions import announce_end
 
 __all__ = [
-    "TEST",
-    "ChatMessage",
-    "ChatService",
     "Delivery",
-    "Listed",
     "LoadStanding",
     "TableState",
     "announce_end",

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.stages.deliver.destination import Delivery, Destination
 from scrapeline.stages.deliver.loads import TableReceiver
-from scrapeline.stages.deliver.messages import channels_of
 from scrapeline.stages.deliver.receivers import BusReceiver, WebhookReceiver
 from scrapeline.targets import Target
 
 
 def destinations_of(pipeline: Pipeline, target: Target) -> list[Destination]:
     found: list[Destination] = [WebhookReceiver(target, hook) for hook in target.webhook]
-    found += channels_of(target, pipeline.backend.notify_secret)
+    if target.notify or pipeline.backend.notify_secret:
+        from scrapeline.stages.deliver.messages import channels_of
+
+        found += channels_of(target, pipeline.backend.notify_secret)
     found += (TableReceiver(target, load) for load in target.load)
     if bus := pipeline.backend.bus:
         found.append(BusReceiver(target, bus))
