@@ -7,9 +7,8 @@ from itertools import accumulate
 from lxml import etree
 
 from scrapeline.extract.documents.markup import Element
-from scrapeline.extract.documents.text import collapse, readable_text
+from scrapeline.extract.documents.text import UNSEEN, collapse, readable_text
 
-UNSEEN = frozenset({"script", "style", "template"})
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
 

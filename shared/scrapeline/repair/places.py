@@ -12,14 +12,14 @@ from scrapeline.datasets.diff import read_instant
 from scrapeline.extract import json_text
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.documents.selection import PagePart
-from scrapeline.extract.documents.text import collapse
+from scrapeline.extract.documents.text import UNSEEN, collapse
 from scrapeline.extract.records import element_reader
 from scrapeline.extract.results import InvalidValue
 from scrapeline.extract.values import Converter
 from scrapeline.repair.data_paths import Sieve, data_in, has_markup
 from scrapeline.repair.locators import Locator
 from scrapeline.repair.names import PLAIN, NameCost
-from scrapeline.repair.outline import UNSEEN, outline_of
+from scrapeline.repair.outline import outline_of
 from scrapeline.repair.selectors import locators_to, locators_to_text
 from scrapeline.targets import Field, Target
 from scrapeline.targets.selectors import compile_regex

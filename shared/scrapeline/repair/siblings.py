@@ -6,7 +6,8 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import cached_property
 
 from scrapeline.extract.documents.markup import Element
-from scrapeline.repair.outline import UNSEEN, masked, outline_of
+from scrapeline.extract.documents.text import UNSEEN
+from scrapeline.repair.outline import masked, outline_of
 
 _MOST_ANCESTORS = 8
 _MOST_DESCRIBED = 50

@@ -38,7 +38,7 @@ def _locate(written: object, info: ValidationInfo) -> Code:
         raise ValueError(f'must name a module of {FOLDER}/ and something in it, like "shops:parse"')
     module, name = match.groups()
     folder = (info.context["root"] if info.context else Path.cwd()) / FOLDER
-    if (file := _file_of(folder, module)) is None:
+    if (file := module_file(folder, module)) is None:
         modules = sorted(path.stem for path in folder.glob("*.py"))
         raise ValueError(f"there is no {FOLDER}/{module.replace('.', '/')}.py; {suggest(module, modules)}")
     trees = _with_imports(folder, file)
@@ -51,7 +51,7 @@ def _locate(written: object, info: ValidationInfo) -> Code:
     return Code(folder, module, name, hashlib.sha256(whole).hexdigest(), b"priority" in whole, sources)
 
 
-def _file_of(folder: Path, module: str) -> Path | None:
+def module_file(folder: Path, module: str) -> Path | None:
     path = folder.joinpath(*module.split("."))
     return next((file for file in (path / "__init__.py", Path(f"{path}.py")) if file.is_file()), None)
 
@@ -83,7 +83,7 @@ def _imported(tree: ast.Module, file: Path, folder: Path) -> Iterator[Path | Non
             base = file.joinpath(*[".."] * level).resolve() if level else folder
             for alias in node.names:
                 parts = f"{source}.{alias.name}".strip(".").removeprefix(f"{FOLDER}.").split(".")
-                yield from (_file_of(base, ".".join(parts[: end + 1])) for end in range(len(parts)))
+                yield from (module_file(base, ".".join(parts[: end + 1])) for end in range(len(parts)))
 
 
 def _names_in(tree: ast.Module) -> Iterator[str]:

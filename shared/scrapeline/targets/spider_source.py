@@ -9,6 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from scrapeline.targets.code import module_file
+
 CONFIG_FILE = "scrapy.cfg"
 _DOTTED = re.compile(r"\w+(\.\w+)+")
 
@@ -52,7 +54,7 @@ def find_spider(root: Path, name: str) -> SpiderSource:
 def find_settings(root: Path) -> tuple[str, dict[Path, bytes]]:
     """The settings' module, with the sources that it imports or names. Raises `ValueError`."""
     module = _settings_module(root)
-    if not _file(root, module):
+    if not module_file(root, module):
         raise ValueError(f'{CONFIG_FILE} names the settings "{module}", which are not in {root}')
     return module, _reached(root, _files_of(root, module), by_name=True)
 
@@ -72,7 +74,7 @@ def _settings_module(root: Path) -> str:
 
 
 def _within(root: Path, package: str) -> Iterator[str]:
-    if (file := _file(root, package)) and file.name != "__init__.py":
+    if (file := module_file(root, package)) and file.name != "__init__.py":
         yield str(file)
     for folder, _, names in os.walk(root.joinpath(*package.split("."))):
         yield from (f"{folder}/{name}" for name in sorted(names) if name.endswith(".py"))
@@ -114,16 +116,11 @@ def _reached(root: Path, first: Iterable[Path], *, by_name: bool) -> dict[Path, 
     return sources
 
 
-def _file(base: Path, module: str) -> Path | None:
-    path = base.joinpath(*module.split("."))
-    return next((file for file in (path / "__init__.py", Path(f"{path}.py")) if file.is_file()), None)
-
-
 def _files_of(base: Path, module: str) -> Iterator[Path]:
     """The files that importing a dotted name runs."""
     parts = module.split(".")
     for end in range(1, len(parts) + 1):
-        if file := _file(base, ".".join(parts[:end])):
+        if file := module_file(base, ".".join(parts[:end])):
             yield file
         if not base.joinpath(*parts[:end]).is_dir():
             return

@@ -5,8 +5,9 @@ import unicodedata
 
 from scrapeline.extract.documents.markup import Element
 from scrapeline.extract.documents.visibility import is_folded, is_removed, shows_text
+from scrapeline.extract.superscripts import RAISED_DIGITS
 
-_UNSEEN = frozenset({"script", "style", "template"})
+UNSEEN = frozenset({"script", "style", "template"})
 _SET_APART = frozenset(
     re.findall(
         r"\S+",
@@ -16,7 +17,6 @@ _SET_APART = frozenset(
     )
 )
 _LABEL = re.compile(r"\A\D*[:\uff1a]")
-_RAISED_DIGITS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def collapse(text: str) -> str:
@@ -44,7 +44,7 @@ def readable_text(
             continue
         tag, tail = node.tag, shown and node.tail
         # A comment's tag is not a string.
-        if not isinstance(tag, str) or tag in _UNSEEN or (visible and is_removed(node)):
+        if not isinstance(tag, str) or tag in UNSEEN or (visible and is_removed(node)):
             pieces.append(tail or "")
             continue
         gap = " " if tag in _SET_APART else ""
@@ -55,7 +55,7 @@ def readable_text(
                 continue
             node = summary
         text = (shown and node.text) or ""
-        pieces.append(gap + (text.translate(_RAISED_DIGITS) if raise_digits and tag == "sup" else text))
+        pieces.append(gap + (text.translate(RAISED_DIGITS) if raise_digits and tag == "sup" else text))
         pending += [(child, shown) for child in reversed(node)]
     return collapse("".join(pieces))
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from operator import attrgetter
 
+from scrapeline.extract.superscripts import RAISED_DIGITS
+
 # Gaps, as shares of the text's height. A space is about 0.25, and 0.55 in a typewriter's font.
 _LEAST_SPACE = 0.2
 _WIDER_THAN_A_SPACE = 0.4
 _WIDER_THAN_ANY_SPACE = 0.8
-_RAISED_DIGITS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 @dataclass(slots=True)
@@ -125,5 +126,5 @@ def joined(words: Sequence[Word]) -> str:
         is_raised |= pieces[-1][-1] in "⁰¹²³⁴⁵⁶⁷⁸⁹" and abs(word.bottom - before.bottom) < 0.1
         is_apart = abs(gap := _gap(before, word)) > _LEAST_SPACE or (word.spaces and gap > _LEAST_SPACE / 3)
         between = "\n" if gap > _WIDER_THAN_ANY_SPACE else " " * bool(is_apart)
-        pieces.append(between + (word.text.translate(_RAISED_DIGITS) if is_raised else word.text))
+        pieces.append(between + (word.text.translate(RAISED_DIGITS) if is_raised else word.text))
     return "".join(pieces)

@@ -22,6 +22,7 @@ from scrapeline.extract.documents.selection import (
 from scrapeline.extract.documents.text import collapse, readable_text, value_text
 from scrapeline.extract.json_text import dumps, encodable
 from scrapeline.extract.results import InvalidValue
+from scrapeline.extract.superscripts import RAISED_DIGITS
 from scrapeline.extract.values import Converter
 from scrapeline.targets import Field, Target
 from scrapeline.targets.fields import Source
@@ -29,7 +30,6 @@ from scrapeline.targets.selectors import compile_regex
 
 _LONGEST_QUOTE = 80
 _ONLY_HIDDEN = "is only in hidden text; select the hidden element to read it, or set visible = true"
-_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _TOUCHING = re.compile(r"\d[⁰¹²³⁴-⁹]")
 _AFTER_A_MARK = re.compile(r"\d[.,][⁰¹²³⁴-⁹]")
 
@@ -168,9 +168,9 @@ def _with_nested_digits_raised(element: Element) -> Element:
     copy = deepcopy(element)
     for sup in copy.xpath(".//sup[not(ancestor::sup)]"):
         for inner in sup.iterdescendants():
-            inner.tail = (inner.tail or "").translate(_RAISED)
+            inner.tail = (inner.tail or "").translate(RAISED_DIGITS)
             if isinstance(inner.tag, str):
-                inner.text = (inner.text or "").translate(_RAISED)
+                inner.text = (inner.text or "").translate(RAISED_DIGITS)
     return copy
 
 

@@ -9,8 +9,9 @@ from lxml import etree
 
 from scrapeline.extract.cells import Stored, TypedCell, error_cell, number_cell
 from scrapeline.extract.documents.markup import Element
+from scrapeline.extract.superscripts import RAISED_DIGITS
 from scrapeline.extract.tables.grid import check_size, merge
-from scrapeline.extract.tables.workbooks.sheets import RAISED_DIGITS, Sheet
+from scrapeline.extract.tables.workbooks.sheets import Sheet
 
 _OFFICE, _TABLE, _TEXT, _STYLE = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table", "text", "style")

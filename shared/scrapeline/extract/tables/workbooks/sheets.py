@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from scrapeline.extract.cells import Stored, number_cell
 
-RAISED_DIGITS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LITERALS = re.compile(r'"[^"]*"|\\.|_.|\*.|\[[^]]*]')
 _ZERO_PADDED = re.compile(r"0(?:[- ]?0)+")
 

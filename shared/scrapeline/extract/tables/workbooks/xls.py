@@ -7,8 +7,9 @@ from typing import Any
 
 from scrapeline.extract.cells import Stored, TypedCell, error_cell
 from scrapeline.extract.libraries import needing_extra
+from scrapeline.extract.superscripts import RAISED_DIGITS
 from scrapeline.extract.tables.grid import check_size, merge
-from scrapeline.extract.tables.workbooks.sheets import RAISED_DIGITS, Sheet, number_format
+from scrapeline.extract.tables.workbooks.sheets import Sheet, number_format
 
 _SUPERSCRIPT = 1
 

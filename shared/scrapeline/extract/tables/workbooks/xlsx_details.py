@@ -14,8 +14,9 @@ from lxml import etree
 
 from scrapeline.extract.cells import Stored, TypedCell, cell_of, error_cell
 from scrapeline.extract.documents.markup import Element
+from scrapeline.extract.superscripts import RAISED_DIGITS
 from scrapeline.extract.tables.grid import MOST_CELLS, put
-from scrapeline.extract.tables.workbooks.sheets import RAISED_DIGITS, NumberFormat, number_format
+from scrapeline.extract.tables.workbooks.sheets import NumberFormat, number_format
 
 Place = tuple[int, int]
 

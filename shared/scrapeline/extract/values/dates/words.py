@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from scrapeline.extract.values.numbers.digits import plain
+from scrapeline.extract.values.numbers.phrases import is_letter
 
 Locales = tuple[str, ...]
 """The locales whose words a text may use. Where they disagree, the first is right."""
@@ -42,11 +43,6 @@ def lower(text: str) -> str:
 
 def key(name: str) -> str:
     return lower(clean(name))
-
-
-def is_letter(char: str) -> bool:
-    """Vowel signs count, which regular expressions do not take for letters."""
-    return bool(char) and unicodedata.category(char)[0] in "LM"
 
 
 def words_of(text: str) -> list[str]:
