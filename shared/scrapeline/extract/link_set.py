@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from scrapeline.extract.results import Link, ParserFault
-from scrapeline.extract.urls import host_of, identity, with_payload
+from scrapeline.extract.urls import host_of, request_identity
 from scrapeline.targets import MAX_URL_LENGTH, Payload, Priority
 from scrapeline.targets.outline import Outliner, is_large
 
@@ -31,17 +31,11 @@ class LinkSet:
 
     def add(self, written: object, url: str | None, page: str, priority: Priority, **more: Any) -> None:
         """`url` is what `written` resolves to, and `more` holds further fields of `Link`, perhaps its identity."""
-        link = link_to(url, page, priority, self._ignore_params)
-        if more and isinstance(link, Link):
-            payload, context = more.get("payload"), more.get("context", "")
-            if more.get("identity"):
-                more["is_of_any_page"] = True
-            else:
-                more["identity"] = with_payload(link.identity, payload)
-            link = link._replace(**more)
-            if (payload or context) and is_large(payload, context):
-                _check_size(link.url, payload, context)
-                link = link if (page, link.identity) in self._links else self._outlined(link)
+        link = link_to(url, page, priority, self._ignore_params, **more)
+        if isinstance(link, Link) and (link.payload or link.context) and is_large(link.payload, link.context):
+            _check_size(link.url, link.payload, link.context)
+            if (page, link.identity) not in self._links:
+                link = self._outlined(link)
         self.put(written, link)
 
     def put(self, written: object, link: Link | str) -> None:
@@ -81,8 +75,10 @@ class LinkSet:
         return list(self._links.values()), dict(Counter(self._unusable.values())) if self._unusable else {}
 
 
-def link_to(url: str | None, page: str, priority: Priority, ignore_params: Sequence[str]) -> Link | str:
-    """A plain request for a resolved URL, or the reason why there can be none."""
+def link_to(
+    url: str | None, page: str, priority: Priority, ignore_params: Sequence[str], **more: Any
+) -> Link | str:
+    """The link to a resolved URL, or the reason why there can be none."""
     url = (url or "").partition("#")[0]
     if not url.startswith(("http:", "https:")) or len(url) > MAX_URL_LENGTH:
         return _why_unusable(url)
@@ -90,7 +86,10 @@ def link_to(url: str | None, page: str, priority: Priority, ignore_params: Seque
     if "@" in url:
         scheme, _, _, rest = url.split("/", 3)
         url = f"{scheme}//{host}/{rest}"
-    return Link(url, identity(url, ignore_params), host, page, priority)
+    if identity := more.pop("identity", ""):
+        more["is_of_any_page"] = True
+    identity = identity or request_identity(url, ignore_params, more.get("payload"))
+    return Link(url, identity, host, page, priority, **more)
 
 
 def _check_size(url: str, payload: Payload | None, context: str) -> None:

@@ -89,11 +89,7 @@ def request_identity(url: str, ignore: Sequence[str], payload: Payload | None) -
 
     Not its headers.
     """
-    return with_payload(identity(url, ignore), payload)
-
-
-def with_payload(canonical: str, payload: Payload | None) -> str:
-    """The `request_identity` of a URL whose `identity` is at hand."""
+    canonical = identity(url, ignore)
     if payload is None or payload.method == "GET":
         return canonical
     return f"{payload.method} {canonical} {hashlib.sha256(payload.body.encode()).hexdigest()}"
