@@ -1,5 +1,6 @@
 """Reading and writing the manual's pages."""
 
+import html
 import re
 from pathlib import Path
 
@@ -25,5 +26,13 @@ def prose(page):
 
 
 def table(headings, rows):
-    lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in (headings, *rows)]
+    lines = ["| " + " | ".join(map(_cell, row)) + " |" for row in (headings, *rows)]
     return "\n".join([lines[0], "|---" * len(headings) + "|", *lines[1:]]) if rows else ""
+
+
+def _cell(text):
+    """A bar would end the cell. Inside backticks, GitHub and the site have no escape for it in common."""
+    in_tags = re.sub(
+        r"`([^`]*)`", lambda code: f"<code>{html.escape(code[1])}</code>" if "|" in code[1] else code[0], text
+    )
+    return in_tags.replace("|", "&#124;")

@@ -31,7 +31,8 @@ def anchors(page):
 
 
 @each_page
-def test_relative_links_lead_to_a_file_and_a_heading(page):
+def test_relative_links_lead_to_a_file_and_a_heading_on_github(page):
+    """The site's build sees neither the pages outside docs/, nor GitHub's anchors, nor links to other files."""
     for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page)):
         path, _, anchor = link.partition("#")
         file = page.parent / path if path else page
@@ -81,9 +82,9 @@ def test_the_modules_that_the_architecture_names_exist():
     assert [module for module in modules if not (ROOT / "shared/scrapeline" / module).exists()] == []
 
 
-@pytest.mark.parametrize(("diagram", "states", "moves"), [(0, State, MOVES), (1, RunState, RUN_MOVES)])
-def test_the_architecture_draws_every_state_and_only_permitted_moves(diagram, states, moves):
-    text = re.findall(r"```mermaid(.*?)```", read(DOCS / "architecture.md"), re.DOTALL)[diagram]
+@pytest.mark.parametrize(("whose", "states", "moves"), [("job", State, MOVES), ("run", RunState, RUN_MOVES)])
+def test_the_architecture_draws_every_state_and_only_permitted_moves(whose, states, moves):
+    text = read(DOCS / "architecture.md").partition(f"## A {whose}'s states")[2].partition("\n## ")[0]
     drawn = re.findall(r"^ +(\w+) --> (\w+)", text, re.MULTILINE)
     assert {state for move in drawn for state in move} == set(states)
     assert [(before, after) for before, after in drawn if after not in moves[before]] == []
