@@ -1,6 +1,8 @@
-"""Stores a small project in today's format. Run it once for each format, and never change what it wrote.
+"""Stores a small project in today's format. Never change what it wrote.
 
-scripts/uv run python -m tests.formats.make
+scripts/uv run python -m tests.formats.make [NAME]
+
+Run it once for each format, and with a name for each release that adds to a format.
 """
 
 import shutil
@@ -20,11 +22,11 @@ from scrapeline.pipeline import frontier
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.stages.publish.pending import publish_and_deliver
 from tests.formats.stored_project import ORIGIN, contents, save_aws, save_local, serve, write_json
-from tests.support.nursery import plant
+from tests.support.nursery import ballast, plant
 from tests.support.rigs import TARGETS, AwsRig, LocalRig
 from tests.support.site import Answer, Site
 
-FOLDER = Path(__file__).with_name(f"format-{FORMAT}")
+FOLDER = Path(__file__).with_name("-".join(["format", str(FORMAT), *sys.argv[1:2]]))
 
 
 def crawl(rig):
@@ -34,13 +36,15 @@ def crawl(rig):
 
 
 def fill(rig, monkeypatch):
-    """`plants` gets two datasets, a quarantined record and a dead letter. `seeds` is left in mid-run.
+    """`plants` gets two datasets, a quarantined record and a dead letter, and its page 0 a shared body.
 
-    Of its four pages one is done, two share a message, and one is still parked, which on AWS is in a cohort.
+    `seeds` is left in mid-run. Of its four pages one is done, two share a message, and one is still
+    parked, which on AWS is in a cohort.
     """
     for name in TARGETS:
         rig.target(name, start=f'"{ORIGIN}/"', proxy='{ secret = "proxy" }')
     serve(rig, monkeypatch, range(4))
+    rig.site.pages[f"{ORIGIN}/plants/0"] += ballast()
     crawl(rig)
     rig.start("seeds")
     rig.fetch(name="seeds")

@@ -15,6 +15,7 @@ from tests.support.rig_workspace import RigWorkspace
 from tests.support.rigs import LocalRig
 
 FOLDERS = {number: Path(__file__).with_name(f"format-{number}") for number in range(1, FORMAT + 1)}
+WITH_ADDITIONS = sorted(Path(__file__).parent.glob("format-*-*"))
 
 
 def restore_local(workspace, folder):
@@ -32,7 +33,7 @@ def known_then(now, then):
 
 
 @pytest.mark.parametrize("back_end", ["local", "aws"])
-@pytest.mark.parametrize("folder", FOLDERS.values(), ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", [*FOLDERS.values(), *WITH_ADDITIONS], ids=lambda folder: folder.name)
 def test_a_stored_project_reads_as_it_did_and_its_work_goes_on(
     request, workspace, site, monkeypatch, tmp_path, folder, back_end
 ):
@@ -59,6 +60,8 @@ def test_a_stored_project_reads_as_it_did_and_its_work_goes_on(
     assert prices("--as-of", min(row["revision"] for row in datasets))[1] == 1.2
     (change,) = workspace("changes", "plants", "--json").rows
     assert "Größer" in workspace("trace", change["id"], "--body").out
+    (unchanged,) = (record["_meta"] for record in workspace.records() if record["code"] == 0)
+    assert "Plant 0" in workspace("trace", unchanged["id"], "--body").out
     assert [row["failure"] for row in workspace("dlq", "list", "plants", "--json").rows] == ["client_error"]
 
     serve(rig, monkeypatch, range(4))

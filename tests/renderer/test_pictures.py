@@ -19,7 +19,7 @@ from scrapeline.renderer.protocol import Order, Rendering
 from scrapeline.targets import Project
 from tests.renderer.serving import PNG, scripted
 from tests.support.api import served_api
-from tests.support.nursery import PAGE_TYPES, index, plant
+from tests.support.nursery import PAGE_TYPES, ballast, index, plant
 from tests.support.rigs import AwsRig
 from tests.support.site import Answer
 
@@ -64,6 +64,19 @@ def test_a_record_leads_to_its_pictures_after_its_job_has_expired(rig, site, ren
     rig.backend.blobs.delete([job.capture.key])
     with pytest.raises(Unavailable, match=r"no PDF.*has expired"):
         evidence.pdf(workspace, evidence.trace(workspace, job.url))
+
+
+def test_a_rendered_page_shares_its_body_and_keeps_each_runs_pictures(aws_rig, site, renderer):
+    rig, site.pages["/plant"] = aws_rig, plant(1) + ballast()
+    rig.target(pages=keeping(), start=ONE_PLANT)
+    for _ in range(3):
+        rig.start()
+        rig.fetch()
+        rig.render(Endpoint(renderer.url))
+        rig.finish()
+    found = evidence.trace(workspace := rig.workspace(), f"{site.url}/plant")
+    assert (found.warc_headers["WARC-Type"], ballast().encode() in found.capture.body) == ("revisit", True)
+    assert evidence.screenshot(workspace, found).startswith(PNG)
 
 
 def test_pictures_outlast_a_reparse_and_a_run_that_carries_the_page_over_but_not_forget(

@@ -1,5 +1,7 @@
 """The site that most tests crawl: a plant nursery with an index and a page for each plant."""
 
+from random import Random
+
 from scrapeline.extract.link_set import LinkSet
 
 PAGE_TYPES = """
@@ -18,6 +20,11 @@ fields.note = { css = ".note" }
 def plant(code, cost=None, note=None):
     remark = f'<p class="note">{note}</p>' if note else ""
     return f'<h1>Plant {code}</h1><b id="code">{code}</b><p class="cost">{cost or f"€{code}.20"}</p>{remark}'
+
+
+def ballast(kilobytes=8):
+    """A comment that is about so large when compressed, which makes a page's body worth sharing."""
+    return f"<!-- {Random(1).randbytes(kilobytes * 900).hex()} -->"
 
 
 def restyled(code):

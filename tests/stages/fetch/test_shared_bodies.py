@@ -3,7 +3,6 @@
 import io
 import os
 import time
-from random import Random
 
 import pytest
 from warcio.archiveiterator import ArchiveIterator
@@ -13,7 +12,7 @@ from scrapeline.jobs.states import State
 from scrapeline.storage.captures import read_record
 from scrapeline.targets.units import DAY
 from tests.operations.forget.test_forget_and_retention import everything, id_of
-from tests.support.nursery import PAGE_TYPES, plant
+from tests.support.nursery import PAGE_TYPES, ballast, plant
 from tests.support.rigs import WorkerDied
 from tests.support.site import Answer
 
@@ -21,8 +20,7 @@ ONE_PLANT = {"start": '{ url = "{site}/plants/1", page = "plant" }'}
 
 
 def heavy(note="first", kilobytes=8):
-    """A page that is about so large when compressed."""
-    return f"{plant(1, note=note)}<!-- {Random(1).randbytes(kilobytes * 900).hex()} -->"
+    return plant(1, note=note) + ballast(kilobytes)
 
 
 def answers(body, etag=False):
