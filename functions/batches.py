@@ -16,7 +16,7 @@ from scrapeline.functions.metrics import EnvironmentMetric
 from scrapeline.functions.runtime import Runtime
 from scrapeline.jobs.message import MalformedMessage, Message, unpack
 from scrapeline.monitoring.costs import LARGEST_BATCH
-from scrapeline.pipeline.batches import by_target, chunks
+from scrapeline.pipeline.batches import by_target, in_batches
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.ports import StoreError
 
@@ -24,7 +24,13 @@ Stage = Callable[[Sequence[Message], Deadline], Iterator[list[Message]]]
 
 
 def process(
-    runtime: Runtime, stage: Stage, event: dict[str, Any], context: LambdaContext, *, targets_at_once: int = 1
+    runtime: Runtime,
+    stage: Stage,
+    event: dict[str, Any],
+    context: LambdaContext,
+    *,
+    targets_at_once: int = 1,
+    batch_size: Callable[[str], int] = lambda _: LARGEST_BATCH,
 ) -> PartialItemFailureResponse:
     telemetry = runtime.telemetry
     with runtime.invocation(context, from_queue=True) as deadline:
@@ -39,13 +45,13 @@ def process(
         left = set(messages)
 
         def work_on(target: str, group: list[Message]) -> None:
-            try:
-                for batch in chunks(group, LARGEST_BATCH):
+            for batch in in_batches(group, batch_size(target)):
+                try:
                     for finished in stage(batch, deadline):
                         left.difference_update(finished)
-            except Exception:
-                # The other targets in the batch go on, and what this one has finished is not done again.
-                telemetry.logger.exception("batch_failed", extra={"target": target})
+                except Exception:
+                    # The other batches go on, and what this one has finished is not done again.
+                    telemetry.logger.exception("batch_failed", extra={"target": target})
 
         groups = by_target(messages)
         with ThreadPoolExecutor(targets_at_once) as pool:

@@ -51,7 +51,7 @@ class Runtime:
         project = Project(variables.project)
         store = AwsStore(Clients(), resources, project)
         self.queues, self.meter, self.charge = store.queues, store.meter, store.charge
-        self.invoke = store.invoke
+        self.invoke, self.jobs_per_batch = store.invoke, store.jobs_per_batch
         self.telemetry = Telemetry(variables.service, variables.namespace)
         self.sweeps = SweepPrompter(store.backend.jobs, store.invoke)
         self.pipeline = Pipeline(

@@ -1,4 +1,4 @@
-"""Structured logs and metrics: a line for each job's outcome, and one for each target's work in an invocation."""
+"""Structured logs and metrics: each job's outcome, and a line for each target's work in an invocation."""
 
 import threading
 from collections import Counter, defaultdict
@@ -12,7 +12,8 @@ from scrapeline.functions.metrics import TARGET, EnvironmentMetric, TargetMetric
 from scrapeline.jobs.counts import ERRORS, Count, count_move
 from scrapeline.jobs.job import Job
 from scrapeline.jobs.ledger import DIRECT
-from scrapeline.monitoring.log_lines import WARNING, level_of
+from scrapeline.jobs.states import State
+from scrapeline.monitoring.log_lines import JOBS_DONE, WARNING, level_of
 from scrapeline.operations.text import one_line
 
 
@@ -25,9 +26,13 @@ class Telemetry:
         self._lock = threading.Lock()
 
     def observe(self, jobs: Sequence[Job]) -> None:
+        done: dict[tuple[str, str], list[Job]] = {}
         for job in jobs:
             with self._lock:
                 count_move(job, self._work[job.target, job.proxy_group or DIRECT])
+            if job.state is State.DONE:
+                done.setdefault((job.target, job.run), []).append(job)
+                continue
             if (level := level_of(job.transitions[-1])) is None:
                 continue
             keys = {"target": job.target, "run": job.run, "job_id": job.id, "trace_id": job.trace_id}
@@ -40,6 +45,9 @@ class Telemetry:
                     "parser_version": job.parser_version,
                 }
             (self.logger.warning if level == WARNING else self.logger.info)(f"job_{job.state}", extra=keys)
+        for (target, run), of_run in done.items():
+            ids = {"job_ids": [job.id for job in of_run], "trace_ids": [job.trace_id for job in of_run]}
+            self.logger.info(JOBS_DONE, extra={"target": target, "run": run, **ids})
 
     def count(self, metric: EnvironmentMetric, *, number: float = 1) -> None:
         self._add(None, metric, [number])

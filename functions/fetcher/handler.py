@@ -16,4 +16,11 @@ fetcher = Fetcher(runtime.pipeline)
 
 def handle(event: dict[str, Any], context: LambdaContext) -> PartialItemFailureResponse:
     # A batch of submissions may hold several targets, and a slow one must not hold up the others.
-    return process(runtime, fetcher.handle, event, context, targets_at_once=BATCH_SIZE)
+    return process(
+        runtime,
+        fetcher.handle,
+        event,
+        context,
+        targets_at_once=BATCH_SIZE,
+        batch_size=runtime.jobs_per_batch,
+    )

@@ -93,7 +93,7 @@ PARSER_VERSIONS = Query(
 )
 ONE_JOB = Query(
     "One job or trace",
-    '(job_id = "PASTE_THE_ID" or trace_id = "PASTE_THE_ID")',
+    '@message like "PASTE_THE_ID"',
     ("fields @timestamp, message, job_id, failure, url, detail, worker", *_NEWEST),
 )
 ERRORS = Query(

@@ -2,22 +2,19 @@
 
 import json
 import random
-import time
 from types import SimpleNamespace
 
 import pytest
 from botocore.awsrequest import AWSResponse
 
 from scrapeline.backends.aws import clients, packing
-from scrapeline.backends.aws.wiring import AwsStore
 from scrapeline.jobs import lifecycle
 from scrapeline.jobs.counts import Usage
 from scrapeline.jobs.message import Message, Queue, pack
 from scrapeline.jobs.states import State
 from scrapeline.jobs.stored import FORMAT, NewerFormat, Unreadable
+from scrapeline.pipeline.batches import chunks
 from scrapeline.ports import StoreError
-from scrapeline.targets import Project
-from tests.support.nursery import grow
 from tests.support.rigs import a_job
 
 RUN = "plants@1"
@@ -123,12 +120,14 @@ def test_a_stale_index_entry_is_not_taken_for_a_parked_job(aws_rig):
 
 def test_a_runs_jobs_spread_over_partitions_and_only_ended_ones_expire(aws_rig):
     states = (State.QUEUED, State.PARKED, State.DEAD, State.DONE)
-    aws_rig.backend.jobs.add([a_job(number, state=states[number % 4]) for number in range(80)], limit=100)
+    jobs = [a_job(number, state=states[number % 4]) for number in range(80)]
+    for two_of_each in chunks(jobs, 8):  # More that are parked would share an entry.
+        aws_rig.backend.jobs.add(two_of_each, limit=100)
     items = [
         i for i in aws_rig.clients.dynamodb.scan(TableName=aws_rig.resources.table)["Items"] if "body" in i
     ]
     assert len({item["pk"]["S"] for item in items}) == 8
-    assert len({item["wait_pk"]["S"] for item in items if "wait_pk" in item}) == 8
+    assert len({item["wait_pk"]["S"] for item in items if "wait_pk" in item}) == 2 * 8
     expiring = [item for item in items if "expires" in item]
     assert len(expiring) == 20
     assert all('"state":"done"' in item["body"]["S"] for item in expiring)
@@ -177,72 +176,6 @@ def test_a_secret_comes_from_parameter_store(aws_rig):
 
 def items_of(rig):
     return rig.clients.dynamodb.scan(TableName=rig.resources.table)["Items"]
-
-
-def entries_in_the_index(rig):
-    return sum("wait_pk" in item for item in items_of(rig))
-
-
-@pytest.mark.parametrize("by_another_process", [False, True])
-def test_jobs_parked_together_share_an_entry_in_the_index_until_the_last_has_moved_on(
-    aws_rig, by_another_process
-):
-    table, jobs = aws_rig.backend.jobs, [a_job(number, state=State.PARKED) for number in range(4)]
-    another = AwsStore(aws_rig.clients, aws_rig.resources, Project(aws_rig.folder)).backend.jobs
-    mover = another if by_another_process else table
-    table.add(jobs, limit=10)
-    mover.swap([lifecycle.admit(job, 101) for job in jobs[:3]])
-    assert (table.parked(RUN, due_by=100, limit=10), entries_in_the_index(aws_rig)) == (jobs[3:], 1)
-    (postponed,) = mover.swap([lifecycle.postpone(jobs[3], 200)])
-    assert table.parked(RUN, due_by=100, limit=10) == []
-    assert (table.parked(RUN, due_by=200, limit=10), entries_in_the_index(aws_rig)) == ([postponed], 1)
-
-
-def test_a_process_does_not_read_the_jobs_that_it_has_taken_from_a_cohort_again(aws_rig):
-    table, jobs = aws_rig.backend.jobs, [a_job(number, state=State.PARKED) for number in range(4)]
-    table.add(jobs, limit=10)
-    table.swap([lifecycle.admit(job, 101) for job in jobs])
-    reads = []
-    aws_rig.clients.dynamodb.meta.events.register("after-call.*.BatchGetItem", lambda **_: reads.append(1))
-    assert (table.parked(RUN, due_by=100, limit=10), reads, entries_in_the_index(aws_rig)) == ([], [], 0)
-
-
-def test_a_sweep_between_a_cohort_and_its_jobs_loses_none_of_them(aws_rig):
-    jobs, sweeps = [a_job(number, state=State.PARKED) for number in range(3)], []
-
-    def sweep_after_the_first_write(**_):
-        if not sweeps:
-            sweeps.append(aws_rig.backend.jobs.parked(RUN, due_by=100, limit=10))
-
-    aws_rig.clients.dynamodb.meta.events.register("after-call.*.PutItem", sweep_after_the_first_write)
-    aws_rig.backend.jobs.add(jobs, limit=10)
-    assert (sweeps, aws_rig.backend.jobs.parked(RUN, due_by=100, limit=10)) == ([[]], jobs)
-
-
-def test_jobs_that_two_workers_parked_are_listed_once(aws_rig):
-    first, second = ([a_job(number, state=State.PARKED) for number in range(3)] for _ in range(2))
-    for jobs in (first, second):
-        aws_rig.backend.jobs.add(jobs, limit=10)
-    assert aws_rig.backend.jobs.parked(RUN, due_by=100, limit=10) == first
-
-
-def test_a_job_that_outlasts_its_cohort_is_still_fetched(aws_rig, site):
-    grow(site, 3)
-    aws_rig.target()
-    aws_rig.start()
-    aws_rig.fetch()
-    aws_rig.worker().states.pause("plants", "For a long time.")
-    aws_rig.parse()
-    (cohort,) = (item for item in items_of(aws_rig) if "wait_pk" in item)
-    aws_rig.clients.dynamodb.delete_item(
-        TableName=aws_rig.resources.table, Key={"pk": cohort["pk"], "sk": cohort["sk"]}
-    )
-    aws_rig.worker().states.update("plants", lambda state: setattr(state, "paused", None))
-    for _ in range(3):
-        aws_rig.clock.ahead = max(aws_rig.clock.ahead + 600, int(cohort["expires"]["N"]) - time.time())
-        aws_rig.sweep()
-    aws_rig.finish()
-    assert aws_rig.codes() == [0, 1, 2]
 
 
 def test_a_long_body_is_compressed_and_damage_to_it_is_named(aws_rig):

@@ -22,12 +22,12 @@ def record_calls(rig):
         item = params.get("Item") or params.get("Key")
         keys = next(iter(params.get("RequestItems", {}).values()), None)
         if keys:
-            made.extend(["row read" if keys["ConsistentRead"] else "row read by half"] * len(keys["Keys"]))
+            half = " by half" * (not keys["ConsistentRead"])
+            made.extend(f"{key['pk']['S'].partition('#')[0]} read{half}" for key in keys["Keys"])
         elif isinstance(item, dict):
-            assert size_of(item) <= WRITE_UNIT
-            made.append(
-                f"{model.name} {item['pk']['S'].partition('#')[0]}" + " indexed" * ("wait_pk" in item)
-            )
+            kind = item["pk"]["S"].partition("#")[0]
+            assert size_of(item) <= WRITE_UNIT * (2 if kind == "cohort" else 1)
+            made.append(f"{model.name} {kind}" + " indexed" * ("wait_pk" in item))
         else:
             made.append(model.name)
 
@@ -41,7 +41,7 @@ def record_calls(rig):
     return take
 
 
-def test_a_page_costs_six_writes_and_its_batch_shares_the_rest(aws_rig, site, monkeypatch):
+def test_a_page_costs_three_writes_and_its_batch_shares_the_rest(aws_rig, site, monkeypatch):
     """Each page is admitted, fetched and parsed. It has a record, 24 links that repeat, and a new one to park."""
     for number in range(PAGES):
         links = [PAGES + number, *range(PAGES), *range(4)]
@@ -55,9 +55,10 @@ def test_a_page_costs_six_writes_and_its_batch_shares_the_rest(aws_rig, site, mo
 
     aws_rig.sweep()
     assert calls() == {
-        "PutItem job": PAGES,
-        "row read by half": PAGES,
+        "job read by half": PAGES,
+        "cohort read": 1,
         "GetItem cohort": 1,
+        "PutItem cohort": 1,
         "Query": 16,
         "GetItem host": 1,
         "UpdateItem tally": 1,
@@ -74,8 +75,10 @@ def test_a_page_costs_six_writes_and_its_batch_shares_the_rest(aws_rig, site, mo
     calls()
     aws_rig.fetch(messages, intervals=NO_POLLING)
     assert calls() == {
-        "PutItem job": 2 * PAGES,
-        "row read": PAGES,
+        "job read": PAGES,
+        "cohort read": 1,
+        "GetItem cohort": 2,
+        "PutItem cohort": 2,
         "GetItem targets": 1,
         "UpdateItem tally": 2,
         "GetItem host": 2,
@@ -93,8 +96,11 @@ def test_a_page_costs_six_writes_and_its_batch_shares_the_rest(aws_rig, site, mo
     assert calls() == {
         "PutItem job": 2 * PAGES,
         "PutItem record": PAGES,
-        "row read": PAGES,
-        "row read by half": 2 * PAGES,
+        "job read": PAGES,
+        "job read by half": 2 * PAGES,
+        "cohort read": 1,
+        "GetItem cohort": 1,
+        "PutItem cohort": 1,
         "GetItem targets": 2,
         "GetObject": 1,
         "GetItem tally": 1,

@@ -132,6 +132,14 @@ def test_parked_jobs_come_by_priority_then_by_due_time(rig):
     assert rig.backend.jobs.parked(RUN, due_by=100, limit=3) == [urgent, *normal[1:3]]
 
 
+def test_parked_jobs_of_unwanted_hosts_are_passed_over(rig):
+    hosts = ["full"] * 12 + ["other"] * 3 + ["one", "two"]
+    jobs = [a_job(n, state=State.PARKED, url=f"https://{host}/{n}") for n, host in enumerate(hosts)]
+    rig.backend.jobs.add(jobs, limit=100)
+    found = rig.backend.jobs.parked(RUN, due_by=100, limit=5, except_hosts={"full"})
+    assert sorted(job.host for job in found) == ["one", "other", "other", "other", "two"]
+
+
 def test_dead_jobs_are_listed_across_runs_until_they_are_revived(rig):
     old, new = a_job(state=State.DEAD, due=1.0), a_job(run="plants@2", state=State.DEAD, due=2.0)
     for job in (old, new, a_job(run="seeds@1", state=State.DEAD)):

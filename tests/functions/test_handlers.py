@@ -66,8 +66,8 @@ def test_the_five_handlers_see_a_run_through_with_logs_and_metrics(aws_rig, site
 
     run, job = aws_rig.state().run, aws_rig.jobs()["/plants/0"]
     assert (run.id, run.state, aws_rig.codes()) == ("plants@20300101T030000.000Z", RunState.FINISHED, [0])
-    (logged,) = (line for line in lines if line.get("job_id") == job.id)
-    assert (logged["message"], logged["trace_id"]) == ("job_done", job.trace_id)
+    (logged,) = (line for line in lines if job.id in line.get("job_ids", ()))
+    assert (logged["message"], logged["trace_ids"]) == ("jobs_done", [job.trace_id])
     assert {line["target"]: line["PagesParsed"] for line in lines if "PagesParsed" in line} == {
         "plants": [1],
         "seeds": [1],

@@ -24,7 +24,7 @@ def test_a_task_starts_for_one_page_finishes_it_though_told_to_stop_and_scales_t
         browser = running(cloud.process.pid, "chromium")
         worker.terminate()  # As when Spot takes the task back.
         held.released.set()
-        cloud.wait_for(r"parser\] .*job_done")
+        cloud.wait_for(r"parser\] .*jobs_done")
         wait_until_gone(browser)
         cloud.wait_for(r"service \S+: 0 tasks wanted")
         assert [record["title"] for record in rows(command(cloud, tmp_path, "export plants --live"))] == [

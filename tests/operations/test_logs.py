@@ -65,6 +65,13 @@ def test_all_groups_are_merged_and_narrowed_to_a_target_a_job_or_a_time(logs, ac
     assert messages("--job", JOB) == ["job_done"]
 
 
+def test_jobs_that_share_a_line_are_shown_with_one_each(logs, account):
+    ids = {"job_ids": ["0" * 32, JOB], "trace_ids": ["first", "second"]}
+    account.log("parser", {"message": "jobs_done", "target": "plants", **ids})
+    assert [line["message"] for line in logs("plants", "--json").rows] == ["job_done"] * 2
+    assert [line["trace_id"] for line in logs("--job", JOB, "--json").rows] == ["second"]
+
+
 def test_a_target_that_renders_also_gets_the_traceback_of_a_crashed_container(workspace, account, aws_rig):
     aws_rig.target(pages=PAGE_TYPES.replace("[pages.index]", '[pages.index]\nrender = "always"'))
     account.log("render", "ModuleNotFoundError: No module named 'lxml'")

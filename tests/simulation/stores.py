@@ -9,9 +9,12 @@ from types import SimpleNamespace
 
 from botocore.exceptions import ClientError
 
+from scrapeline.backends.aws.cohorts import Cohort
 from scrapeline.backends.aws.shards import id_of
+from scrapeline.backends.aws.table import text
 from scrapeline.backends.aws.wiring import AwsStore
 from scrapeline.backends.local import LocalStore
+from scrapeline.jobs import stored
 from scrapeline.jobs.message import unpack
 from scrapeline.jobs.states import State
 from scrapeline.ports import StoreError
@@ -145,6 +148,9 @@ class Aws(Store):
                         self.on_submission_written(request["Item"]["sk"]["S"])
                     if key.startswith("job#"):
                         self.on_jobs_written([id_of(request["Item"])])
+                    if key.startswith("cohort#"):
+                        moved = stored.load(Cohort, text(request["Item"], "body")).moved
+                        self.on_jobs_written([request["Item"]["sk"]["S"] + member for member in moved])
                     if "IndexName" in request and self.faults.pick("stale index", weight=10):
                         reply["Items"] = self.faults.some_of(reply["Items"])
                     return reply

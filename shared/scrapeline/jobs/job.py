@@ -109,6 +109,8 @@ class Job(StoredRow, frozen=True, kw_only=True):
 
     A write succeeds only if it names the current token, so this also guards the lease.
     """
+    cohort: str = ""
+    """On AWS, the jobs with which it was parked, for as long as they share their writes."""
     due: float
     """When the job should next move: the end of its lease, of its backoff, or of its wait."""
     transitions: tuple[Transition, ...]

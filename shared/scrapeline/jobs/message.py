@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import cycle
 
 from scrapeline.errors import ScrapelineError
 from scrapeline.jobs.ids import is_id, submissions_of
@@ -40,9 +41,11 @@ class Message:
     receipt: str = ""
     """What the back end needs to delete this delivery."""
     host: str = field(default="", compare=False)
-    """The host to fetch from. It is not in the body, but lets the local queue skip a busy host."""
+    """The host to fetch from. It lets a worker pass over a busy host without reading any row."""
     is_submitted: bool = field(default=False, compare=False)
-    """It is work for a submission. That is not in the body either, but decides where the message waits."""
+    """It is work for a submission. That is not in the body, but decides where the message waits."""
+    cohort: str = field(default="", compare=False)
+    """Nor is this. Messages with the same one share a body, since their jobs are cheapest to fetch together."""
 
     @property
     def lane(self) -> str:
@@ -56,7 +59,9 @@ class Message:
 def pack(messages: Sequence[Message]) -> str:
     """One body for messages of the same queue and target."""
     first, ids = messages[0], [message.job for message in messages]
-    named = {"jobs": ids} if len(ids) > 1 else {"job": first.job}
+    named: dict[str, object] = {"jobs": ids} if len(ids) > 1 else {"job": first.job}
+    if first.queue is Queue.FETCH and any(hosts := [message.host for message in messages]):
+        named["hosts"] = hosts if len(set(hosts)) > 1 else hosts[:1]
     return json.dumps({"format": FORMAT, "queue": first.queue, "target": first.target, **named})
 
 
@@ -72,7 +77,8 @@ def unpack(body: str, *, receives: int, receipt: str) -> list[Message]:
         target, ids = fields["target"], fields["jobs"] if "jobs" in fields else [fields["job"]]
         if not (isinstance(target, str) and ids and all(isinstance(id, str) and is_id(id) for id in ids)):
             raise ValueError("its target or its job id is not valid")
-        return [Message(Queue(fields["queue"]), target, id, 0.0, receives, receipt) for id in ids]
+        queue, hosts = Queue(fields["queue"]), cycle(fields.get("hosts") or [""])
+        return [Message(queue, target, id, 0.0, receives, receipt, str(next(hosts))) for id in ids]
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise MalformedMessage(f"Not a scrapeline message: {error!r}") from error
 
@@ -90,7 +96,7 @@ def messages_for(jobs: Iterable[Job], now: float) -> list[Message]:
                 # Only a submission's job is queued for later: see `lifecycle.hand_back`.
                 wait *= is_submitted or job.state is not State.QUEUED
                 messages.append(
-                    Message(queue, job.target, job.id, wait, host=job.host, is_submitted=is_submitted)
+                    Message(queue, job.target, job.id, wait, 1, "", job.host, is_submitted, job.cohort)
                 )
             case State.FETCHED:
                 wait *= bool(job.parsing_by)

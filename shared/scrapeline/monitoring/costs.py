@@ -108,10 +108,10 @@ def _fetcher_starts_a_sandbox(target: Target) -> bool:
     )
 
 
-def jobs_per_fetch_message(target: Target) -> int:
+def jobs_per_fetch_batch(target: Target) -> int:
     """Enough that a batch's writes serve many jobs, but few enough that it does not occupy the host long."""
     jobs = min(fetches_per_second(target) * _BATCH_SECONDS, LARGEST_BATCH)
-    return max(int(jobs // BATCH_SIZE), 1)
+    return max(int(jobs // BATCH_SIZE), 1) * BATCH_SIZE
 
 
 def with_modelled_usage(target: Target, counts: Counts, *, pace: float | None = None) -> Counts:
@@ -119,8 +119,8 @@ def with_modelled_usage(target: Target, counts: Counts, *, pace: float | None = 
     done, pace = Counter(counts), pace or fetches_per_second(target)
     fetches, parses, renders = done[Count.FETCHES], done[Count.PARSES], done[Count.RENDERS]
     jobs, plain = fetches - done[Count.RETRIES], fetches - renders
-    parked, per_message = max(jobs - window(target), 0), jobs_per_fetch_message(target)
-    fetch_batches = math.ceil(plain / (BATCH_SIZE * per_message))
+    parked, per_batch = max(jobs - window(target), 0), jobs_per_fetch_batch(target)
+    fetch_batches = math.ceil(plain / per_batch)
     # A browser's pages are stored one by one, and each stored object is a batch for a parser.
     objects = fetch_batches + renders
     # A fetcher is billed while it waits for a slot on the host.

@@ -1,12 +1,14 @@
 """A line of the log, and which of a job's moves get one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from scrapeline.jobs.job import Transition
 from scrapeline.jobs.states import Failure, State
 
 INFO, WARNING, ERROR = "INFO", "WARNING", "ERROR"
+JOBS_DONE = "jobs_done"
+"""On AWS, the one line of all the jobs of a batch that went well. A line for each would be five times the bytes."""
 
 _UNREMARKABLE = (State.QUEUED, State.PARKED, State.FETCHING, State.FETCHED, State.CANCELLED)
 """These move by the thousand, and logs are billed by the byte. `trace` has them."""
@@ -26,6 +28,16 @@ class LogLine(NamedTuple):
     @property
     def target(self) -> str | None:
         return self.fields.get("target")
+
+    def by_job(self) -> Iterator["LogLine"]:
+        """This line, or one for each of the jobs that share it."""
+        if self.message != JOBS_DONE:
+            yield self
+            return
+        shared = dict(self.fields)
+        for job, trace in zip(shared.pop("job_ids"), shared.pop("trace_ids"), strict=True):
+            fields = shared | {"job_id": job, "trace_id": trace}
+            yield self._replace(id=f"{self.id} {job}", message="job_done", fields=fields)
 
 
 def level_of(move: Transition) -> str | None:

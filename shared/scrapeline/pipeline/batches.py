@@ -1,7 +1,8 @@
 """Groups messages and rows into batches, which share their reads and writes."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import TypeVar
 
 from scrapeline.jobs.job import Job
@@ -15,6 +16,18 @@ def by_target(messages: Iterable[Message]) -> dict[str, list[Message]]:
     for message in messages:
         groups.setdefault(message.target, []).append(message)
     return groups
+
+
+def in_batches(messages: Iterable[Message], size: int) -> Iterator[list[Message]]:
+    """Batches of up to `size` jobs. Jobs that came in one body stay together, even if they are more."""
+    batch: list[Message] = []
+    for _, of_one_body in groupby(messages, attrgetter("receipt")):
+        if len(together := list(of_one_body)) + len(batch) > size and batch:
+            yield batch
+            batch = []
+        batch += together
+    if batch:
+        yield batch
 
 
 def answered(messages: Iterable[Message], jobs: Iterable[Job]) -> list[Message]:

@@ -52,7 +52,10 @@ class Jobs(Protocol):
         """
 
     def get(self, ids: Collection[str], *, may_lag: bool = False) -> dict[str, Job]:
-        """Unknown ids are left out. A read that may lag can miss the last second's writes, at half the price."""
+        """Unknown ids are left out. A read that may lag is half the price.
+
+        It can miss the last second's writes, and may show a job that was made parked as parked until it is parsed.
+        """
 
     def swap(self, changes: Sequence[Change]) -> list[Job]:
         """Applies each change whose job still has `before`'s token, and returns the jobs now stored.
@@ -63,8 +66,11 @@ class Jobs(Protocol):
     def scan(self, run: str, *, after: str = "") -> Iterator[Job]:
         """A consistent read of a run's jobs, in order of id."""
 
-    def parked(self, run: str, *, due_by: float, limit: int) -> list[Job]:
-        """High priority first, then the longest due. It may lag by a moment."""
+    def parked(self, run: str, *, due_by: float, limit: int, except_hosts: Collection[str] = ()) -> list[Job]:
+        """High priority first, then the longest due. It may lag by a moment.
+
+        It looks only so far past the jobs of `except_hosts`.
+        """
 
     def dead(self, target: str, *, since: float = 0.0) -> Iterator[Job]:
         """Of all the target's runs, in order of `due`, from that time on. The newest may be missing for a moment."""

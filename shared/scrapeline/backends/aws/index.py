@@ -1,43 +1,32 @@
 """The sparse index that lists parked, dead and quarantined jobs. It may lag, so each job's row is checked.
 
-An index entry takes one write to make and another to remove. So new jobs that are parked together share a
-cohort: one indexed item that lists their ids. It is stored before they are, and leaves the index once all
-have moved on.
+An entry is of one job, or of a cohort of parked ones.
 """
 
 import heapq
-import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from scrapeline.backends import waiting
-from scrapeline.backends.aws import shards
-from scrapeline.backends.aws.table import Item, Table, text
-from scrapeline.jobs.ids import OWNER_LENGTH, new_token, request_of
+from scrapeline.backends.aws import cohorts, shards
+from scrapeline.backends.aws.table import Item, Key, Table, text
 from scrapeline.jobs.job import Job
 from scrapeline.jobs.states import State
-from scrapeline.pipeline.batches import chunks
 
-LARGEST_COHORT = 36
-"""Keeps a cohort within one write unit."""
-_SMALLEST_COHORT = 3
-_KIND = "cohort#"
 _ROWS_PER_READ = 50
-_REMEMBERED_IDS = 20_000
-_KEPT_FOR = 400 * 86400
-"""A cohort's time to live, since a cancelled run leaves its cohorts behind.
-
-The audit gives a job that waits this long an index entry of its own.
-"""
+_MOST_COHORTS_PASSED, _MOST_ROWS_PASSED = 2000, 400
+"""A listing gives up behind so many of unwanted hosts, since each sweep pays for reading them again."""
 
 
 class _Entry(NamedTuple):
-    item: Item
+    order: str
     jobs: list[str]
+    cohort: Key | None = None
 
-    @property
-    def is_cohort(self) -> bool:
-        return text(self.item, "pk").startswith(_KIND)
+    def lists(self, name: str, row: Job) -> bool:
+        # Two workers that found one link at the same moment may both have put it in a cohort. Its row names one.
+        is_of_another = row.cohort and cohorts.key_of(row) != self.cohort
+        return not is_of_another and waiting.place_of(row) == (name, self.order)
 
 
 def entry_of(job: Job) -> dict[str, str]:
@@ -47,75 +36,58 @@ def entry_of(job: Job) -> dict[str, str]:
 
 
 class Index:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-        self._rewritten: set[str] = set()
-
-    def form_cohorts(self, jobs: Sequence[Job]) -> set[str]:
-        """Stores cohorts for jobs that are about to be created. Returns the ids that need no entry now."""
-        by_place: dict[object, list[Job]] = {}
-        for job in jobs:
-            if job.state is State.PARKED:
-                by_place.setdefault(waiting.place_of(job), []).append(job)
-        groups = (group for together in by_place.values() for group in chunks(together, LARGEST_COHORT))
-        cohorts = [group for group in groups if len(group) >= _SMALLEST_COHORT]
-        self._table.clients.each(self._form, cohorts)
-        return {job.id for cohort in cohorts for job in cohort}
-
-    def note_rewritten(self, ids: Collection[str]) -> None:
-        """Remembers jobs that have left their cohorts, to save reading their rows to find that out."""
-        if len(self._rewritten) > _REMEMBERED_IDS:
-            self._rewritten = set()
-        self._rewritten.update(ids)
+    def __init__(self, table: Table, of_cohorts: cohorts.Cohorts) -> None:
+        self._table, self._cohorts = table, of_cohorts
 
     def listed(
-        self, name: str, up_to: str, read: Callable[[Collection[str]], dict[str, Job]], *, since: str = "0"
+        self,
+        name: str,
+        up_to: str,
+        read: Callable[[Collection[str]], dict[str, Job]],
+        *,
+        since: str = "0",
+        except_hosts: Collection[str] = (),
     ) -> Iterator[Job]:
-        seen: set[str] = set()
-        for entries in self._entries(name, since, up_to):
-            jobs = read([id for entry in entries for id in entry.jobs])
-            for entry in entries:
-                place = name, text(entry.item, "wait_sk")
-                here = [jobs[id] for id in entry.jobs if id in jobs and waiting.place_of(jobs[id]) == place]
-                # A job that is missing may be about to be stored.
-                if entry.is_cohort and entry.jobs and not here and all(id in jobs for id in entry.jobs):
-                    self._disband(entry.item)
-                # Two workers that found one link at the same moment may both have listed it.
-                yield from (job for job in here if job.id not in seen)
-                seen.update(job.id for job in here if job.state is State.PARKED)
+        seen, passed = set[str](), 0
+        for entries in self._entries(name, since, up_to, except_hosts):
+            rows = read([id for entry in entries for id in entry.jobs])
+            # A job that is missing may be about to be stored.
+            found = [(entry, rows[id]) for entry in entries for id in entry.jobs if id in rows]
+            self._cohorts.drop(
+                (entry.cohort, row.id) for entry, row in found if entry.cohort and not entry.lists(name, row)
+            )
+            for row in (row for entry, row in found if entry.lists(name, row) and row.id not in seen):
+                if row.state is State.PARKED:
+                    seen.add(row.id)
+                if row.host not in except_hosts:
+                    yield row
+                elif (passed := passed + 1) >= _MOST_ROWS_PASSED:
+                    return
 
-    def _entries(self, name: str, since: str, up_to: str) -> Iterator[list[_Entry]]:
+    def _entries(
+        self, name: str, since: str, up_to: str, except_hosts: Collection[str]
+    ) -> Iterator[list[_Entry]]:
         """Yields the index's entries in order, in groups that fill one batch read of rows."""
         lists = (
             self._table.waiting(f"{name}#{n}", since=since, up_to=up_to, page=_ROWS_PER_READ)
             for n in range(shards.SHARDS)
         )
-        entries, size = list[_Entry](), 0
+        unwanted = tuple(map(cohorts.prefix_for, except_hosts))
+        entries, size, passed = list[_Entry](), 0, 0
         for item in heapq.merge(*lists, key=lambda item: text(item, "wait_sk")):
-            entries.append(_Entry(item, self._jobs_of(item)))
+            if text(item, "pk").startswith(unwanted):
+                if (passed := passed + 1) >= _MOST_COHORTS_PASSED:
+                    break
+                continue
+            entries.append(self._entry(item))
             if (size := size + len(entries[-1].jobs)) >= _ROWS_PER_READ:
                 yield entries
                 entries, size = [], 0
         yield entries
 
-    def _jobs_of(self, item: Item) -> list[str]:
-        if not (pk := text(item, "pk")).startswith(_KIND):
-            return [shards.id_of(item)]
-        cohort = self._table.get((pk, text(item, "sk"))) or {}
-        members = [text(item, "sk") + request for request in text(cohort, "jobs").split()]
-        left = [id for id in members if id not in self._rewritten]
-        if members and not left:
-            self._disband(item)
-        return left
-
-    def _form(self, jobs: Sequence[Job]) -> None:
-        members, expires = " ".join(request_of(job.id) for job in jobs), int(time.time()) + _KEPT_FOR
-        key = f"{_KIND}{new_token()}{new_token()}", jobs[0].id[:OWNER_LENGTH]
-        self._table.put(key, {"jobs": members, "expires": expires, **entry_of(jobs[0])})
-
-    def _disband(self, item: Item) -> None:
-        """Takes a cohort out of the index.
-
-        Its time to live deletes it, so the sweep needs no such permission.
-        """
-        self._table.put((text(item, "pk"), text(item, "sk")), {"expires": int(time.time())})
+    def _entry(self, item: Item) -> _Entry:
+        order, key = text(item, "wait_sk"), (text(item, "pk"), text(item, "sk"))
+        if not key[0].startswith(cohorts.KIND):
+            return _Entry(order, [shards.id_of(item)])
+        members = self._cohorts.read([key])[key].parked.split()
+        return _Entry(order, [key[1] + member for member in members], key)

@@ -1,32 +1,39 @@
-"""Jobs in DynamoDB. Every write is a conditional put of the whole row.
+"""Jobs in DynamoDB. Every write is a conditional put of the whole row, or of the job's cohort.
 
 The condition also accepts the write's own token, so the SDK's retry of a write that landed succeeds.
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 
 from scrapeline.backends import waiting
-from scrapeline.backends.aws import shards
+from scrapeline.backends.aws import cohorts, shards
 from scrapeline.backends.aws.index import Index, entry_of
-from scrapeline.backends.aws.table import Table, Written, text
+from scrapeline.backends.aws.table import Item, Key, Table, Written, text
 from scrapeline.backends.aws.tallies import Tallies
 from scrapeline.jobs import stored
 from scrapeline.jobs.job import Change, Job
 from scrapeline.jobs.ledger import Tally, tally_steps
 from scrapeline.jobs.states import OPEN, State
-from scrapeline.ports import Added
+from scrapeline.pipeline.batches import chunks
+from scrapeline.ports import Added, StoreError
 
 _KIND = "job"
+_ROWS_AT_ONCE = 100
+_COHORTS_REMEMBERED = 50_000
 
 
 class DynamoJobs:
-    def __init__(self, table: Table, kept_for: Callable[[str], float]) -> None:
+    def __init__(
+        self, table: Table, kept_for: Callable[[str], float], batch_size: Callable[[str], int]
+    ) -> None:
         """`kept_for` says how long a target's jobs last once they have ended."""
         self._table, self._tallies, self._kept_for = table, Tallies(table), kept_for
-        self._index = Index(table)
+        self._cohorts = cohorts.Cohorts(table, batch_size)
+        self._index = Index(table, self._cohorts)
 
     def add(self, jobs: Sequence[Job], *, limit: int) -> Added:
         if not jobs:
@@ -40,38 +47,50 @@ class DynamoJobs:
         try:
             while untried and room > len(created):
                 batch, untried = untried[: room - len(created)], untried[room - len(created) :]
-                for job, written in zip(batch, self._create(batch), strict=True):
+                batch = self._cohorts.form(batch, entry_of)
+                for job, written in zip(batch, self._table.clients.each(self._create, batch), strict=True):
                     if written.applied:
                         created.append(job)
                     else:
-                        existing.append(stored.load(Job, text(written.item, "body")))
+                        existing.append(_row(written.item))
         finally:
             if unused := reserved - Counter(job.state for job in created):
                 self._tallies.count(jobs[0].run, {state: -number for state, number in unused.items()})
         known = self.get([job.id for job in untried])
-        return Added(created, [*existing, *known.values()], [job for job in untried if job.id not in known])
+        refused = [job for job in untried if job.id not in known]
+        return Added(created, [*self._as_they_are(existing, {}), *known.values()], refused)
 
     def get(self, ids: Collection[str], *, may_lag: bool = False) -> dict[str, Job]:
-        items = self._table.get_many([shards.key_of(_KIND, id) for id in ids], consistent=not may_lag)
-        return {shards.id_of(item): stored.load(Job, text(item, "body")) for item in items}
+        rows = self._rows(ids, consistent=not may_lag)
+        return rows if may_lag else {job.id: job for job in self._as_they_are(rows.values(), {})}
 
     def swap(self, changes: Sequence[Change]) -> list[Job]:
-        results = self._table.clients.each(self._swap_one, changes)
-        applied = [change for change, written in zip(changes, results, strict=True) if written.applied]
-        self._index.note_rewritten([before.id for before, _ in applied if before.state is State.PARKED])
-        for run, step in tally_steps(applied).items():
+        in_cohorts, for_rows = self._cohorts.take(changes)
+        for_rows = [Change(before, after.but(cohort="")) for before, after in for_rows]
+        results = self._table.clients.each(self._swap_row, for_rows)
+        in_rows = [change for change, written in zip(for_rows, results, strict=True) if written.applied]
+        for run, step in tally_steps([*in_cohorts, *in_rows]).items():
             self._tallies.count(run, step)
-        return [change.after for change in applied]
+        with suppress(StoreError):  # What stays in a cohort is never read, since its row no longer names it.
+            self._cohorts.drop((cohorts.key_of(job), job.id) for job, _ in in_rows if job.cohort)
+        applied = {after.token + after.id: after for _, after in (*in_cohorts, *in_rows)}
+        return [applied[key] for _, after in changes if (key := after.token + after.id) in applied]
 
     def scan(self, run: str, *, after: str = "") -> Iterator[Job]:
-        return (
-            stored.load(Job, text(item, "body")) for item in shards.scan(self._table, _KIND, run, after=after)
-        )
+        # A cohort's members lie far apart. One pass reads it once, and so shows them as they were at that time.
+        known: dict[Key, cohorts.Cohort] = {}
+        for rows in chunks(map(_row, shards.scan(self._table, _KIND, run, after=after)), _ROWS_AT_ONCE):
+            yield from self._as_they_are(rows, known)
+            if len(known) > _COHORTS_REMEMBERED:
+                known.clear()
 
-    def parked(self, run: str, *, due_by: float, limit: int) -> list[Job]:
-        # A stale read is harmless, since the conditional write that would admit the job then fails.
+    def parked(self, run: str, *, due_by: float, limit: int, except_hosts: Collection[str] = ()) -> list[Job]:
         listed = partial(
-            self._index.listed, up_to=waiting.order_at(due_by), read=partial(self.get, may_lag=True)
+            self._index.listed,
+            up_to=waiting.order_at(due_by),
+            # A stale read is harmless, since the conditional write that would admit the job then fails.
+            read=partial(self._rows, consistent=False),
+            except_hosts=except_hosts,
         )
         lists = (listed(waiting.parked_list(run, priority)) for priority in waiting.PRIORITIES)
         return list(islice(chain.from_iterable(lists), limit))
@@ -91,18 +110,35 @@ class DynamoJobs:
     def correct_tally(self, run: str, states: dict[State, int], *, moves: int) -> None:
         self._tallies.correct(run, states, moves)
 
-    def _create(self, jobs: Sequence[Job]) -> list[Written]:
-        in_cohorts = self._index.form_cohorts(jobs)
+    def _rows(self, ids: Collection[str], *, consistent: bool = True) -> dict[str, Job]:
+        items = self._table.get_many([shards.key_of(_KIND, id) for id in ids], consistent=consistent)
+        return {shards.id_of(item): _row(item) for item in items}
 
-        def create(job: Job) -> Written:
-            entry = {} if job.id in in_cohorts else entry_of(job)
-            return self._put(job, entry, "attribute_not_exists(pk) OR tok = :own", {":own": job.token})
+    def _as_they_are(self, rows: Iterable[Job], known: dict[Key, cohorts.Cohort]) -> list[Job]:
+        """The jobs of these rows, with their cohorts' changes. The cohorts that it reads are added to `known`."""
+        jobs = {row.id: row for row in rows}
+        members = [row for row in jobs.values() if row.cohort]
+        known |= self._cohorts.read({key for row in members if (key := cohorts.key_of(row)) not in known})
+        jobs |= {row.id: known[cohorts.key_of(row)].laid_over(row) for row in members}
+        # These have left between the two reads.
+        jobs |= self._rows([row.id for row in members if not known[cohorts.key_of(row)].has(row)])
+        return list(jobs.values())
 
-        return self._table.clients.each(create, jobs)
+    def _create(self, job: Job) -> Written:
+        if job.cohort:
+            return self._put(
+                job, {"cohort": job.cohort}, "attribute_not_exists(pk) OR cohort = :own", {":own": job.cohort}
+            )
+        return self._put(job, entry_of(job), "attribute_not_exists(pk) OR tok = :own", {":own": job.token})
 
-    def _swap_one(self, change: Change) -> Written:
-        tokens = {":before": change.before.token, ":own": change.after.token}
-        return self._put(change.after, entry_of(change.after), "tok IN (:before, :own)", tokens)
+    def _swap_row(self, change: Change) -> Written:
+        before, after = change
+        condition, values = "tok IN (:before, :own)", {":before": before.token, ":own": after.token}
+        if before.cohort:  # Which has checked the token.
+            condition, values = f"{condition} OR cohort = :cohort", values | {":cohort": before.cohort}
+        else:
+            condition += " AND attribute_not_exists(cohort)"
+        return self._put(after, entry_of(after), condition, values)
 
     def _put(self, job: Job, entry: Mapping[str, str], condition: str, values: Mapping[str, str]) -> Written:
         fields: dict[str, str | int] = {"tok": job.token, "body": stored.dump(job), **entry}
@@ -110,3 +146,7 @@ class DynamoJobs:
         if job.state not in OPEN and job.state is not State.DEAD:
             fields["expires"] = int(job.due + self._kept_for(job.target))
         return self._table.put(shards.key_of(_KIND, job.id), fields, condition, values)
+
+
+def _row(item: Item) -> Job:
+    return stored.load(Job, text(item, "body"))

@@ -58,7 +58,8 @@ class Logs:
                     startTime=max(int(since * 1000), 0),
                     filterPattern=pattern,
                 ):
-                    yield from filter(None, (_line_of(source, event) for event in page["events"]))
+                    for line in filter(None, (_line_of(source, event) for event in page["events"])):
+                        yield from line.by_job()
             except ClientError as error:
                 # The render service has no group unless a target renders.
                 if not (source == RENDER and error_code(error) == "ResourceNotFoundException"):

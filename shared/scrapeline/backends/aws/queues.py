@@ -31,12 +31,13 @@ class SqsQueues:
         self._jobs_per_body = jobs_per_body
 
     def send(self, messages: Sequence[Message]) -> None:
-        alike: dict[tuple[Queue, str, int], list[Message]] = {}
+        alike: dict[tuple[Queue, str, int, str], list[Message]] = {}
         for message in messages:
-            alike.setdefault((message.queue, message.lane, _delay_of(message)), []).append(message)
+            cohort = message.cohort if message.queue is Queue.FETCH and not message.is_submitted else ""
+            alike.setdefault((message.queue, message.lane, _delay_of(message), cohort), []).append(message)
         by_queue: dict[str, list[list[Message]]] = {}
-        for (queue, _, _), group in alike.items():
-            bodies = chunks(group, self._jobs_per_body(queue, group[0].target))
+        for (queue, _, _, cohort), group in alike.items():
+            bodies = [group] if cohort else chunks(group, self._jobs_per_body(queue, group[0].target))
             by_queue.setdefault(self._name_for(group[0]), []).extend(bodies)
         self._clients.each(
             self._send_batch, [batch for group in by_queue.values() for batch in chunks(group, _BATCH)]

@@ -16,7 +16,7 @@ from scrapeline.backends.aws.secrets import ParameterSecrets
 from scrapeline.backends.aws.table import Table
 from scrapeline.backends.aws.tallies import Tallies
 from scrapeline.jobs.message import Queue
-from scrapeline.monitoring.costs import LARGEST_BATCH, jobs_per_fetch_message
+from scrapeline.monitoring.costs import BATCH_SIZE, LARGEST_BATCH, jobs_per_fetch_batch
 from scrapeline.ports import Backend
 from scrapeline.targets import Project, TargetError
 
@@ -53,7 +53,7 @@ class AwsStore:
         self.invoke = partial(invoke, clients, names)
         """Invokes a function, by name, for a target. It does not wait."""
         self.backend = Backend(
-            jobs=DynamoJobs(table, self._retention),
+            jobs=DynamoJobs(table, self._retention, self.jobs_per_batch),
             queues=self.queues,
             records=DynamoRecords(table, blobs, self._retention),
             blobs=blobs,
@@ -68,10 +68,15 @@ class AwsStore:
         """Adds metered usage to a run's tally, after work that changed no job and so wrote no tally."""
         self._tallies.count(run, {})
 
+    def jobs_per_batch(self, target: str) -> int:
+        """How many jobs of one host a fetcher takes at once."""
+        with suppress(TargetError):
+            return jobs_per_fetch_batch(self._project.target(target))
+        return BATCH_SIZE
+
     def _jobs_per_body(self, queue: Queue, target: str) -> int:
         if queue is Queue.FETCH:
-            with suppress(TargetError):
-                return jobs_per_fetch_message(self._project.target(target))
+            return self.jobs_per_batch(target) // BATCH_SIZE
         return LARGEST_BATCH if queue is Queue.PARSE else 1
 
     def _retention(self, target: str) -> float:

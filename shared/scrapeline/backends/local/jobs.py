@@ -23,6 +23,8 @@ _WRITE = (
     "token = excluded.token, waits_in = excluded.waits_in, wait_order = excluded.wait_order, body = excluded.body"
 )
 
+_MOST_PASSED = 2000
+
 
 class SqliteJobs:
     def __init__(self, database: Database) -> None:
@@ -67,7 +69,10 @@ class SqliteJobs:
             stored.load(Job, body) for body in self._database.bodies("jobs", owner_prefix(run), after=after)
         )
 
-    def parked(self, run: str, *, due_by: float, limit: int) -> list[Job]:
+    def parked(self, run: str, *, due_by: float, limit: int, except_hosts: Collection[str] = ()) -> list[Job]:
+        if except_hosts:
+            first = self.parked(run, due_by=due_by, limit=limit + _MOST_PASSED)
+            return [job for job in first if job.host not in except_hosts][:limit]
         jobs: list[Job] = []
         for priority in waiting.PRIORITIES:
             rows = self._database.mapping(
