@@ -83,6 +83,10 @@ def _row(found: Status, diagnoses: list[Diagnosis]) -> tuple[str, ...]:
     tally, signals = found.tally, found.signals
     notes = [each.explanation if each.is_a_concern else each.pattern for each in diagnoses[:1]]
     notes += (f"{tally.parked:,} parked: {why}" for why in found.parked_because[:1])
+    if savings := found.savings:
+        notes.append(
+            f"{count(savings['requests_saved'], 'request')} saved, about {share(savings['expected_staleness'])} stale"
+        )
     if found.target and found.target.fetch.robots_permission:
         notes.append("disregards robots.txt")
     counts = (tally.total, tally.open, tally.count([State.DEAD]))
@@ -107,6 +111,9 @@ def _details(args: argparse.Namespace, found: Status, diagnoses: list[Diagnosis]
         "parked because": "; ".join(found.parked_because),
         **(_signal_lines(found, found.signals) if found.signals else {}),
         "dataset": state.dataset and f"{state.dataset}, {span(vitals.data_age)} old",
+        "adaptive": (savings := found.savings)
+        and f"{count(savings['requests_saved'], 'request')} saved; expected staleness "
+        f"{share(savings['expected_staleness'])} of {count(savings['known_pages'], 'known page')}",
         "held": state.held and state.held.revision,
         "tables": "; ".join(f"{each.load.name} {each.state}" for each in found.loads),
         "next run": found.next_firing and f"in {span(found.next_firing - found.now)}",

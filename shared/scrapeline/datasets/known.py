@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from zlib import crc32
 
+from scrapeline.datasets.refetch.history import HISTORY_BYTES, NO_HISTORY
 from scrapeline.jobs.ids import ID_LENGTH, OWNER_LENGTH, request_of
 
 REQUEST_BYTES = (ID_LENGTH - OWNER_LENGTH) // 2
@@ -28,9 +29,11 @@ class KnownPage(NamedTuple):
     """Zero if its job did not end `done`, so that the dataset may lack its records."""
     lastmod: float
     """Zero if no sitemap gave one."""
+    history: bytes = b""
+    """A packed `PageHistory`, if its type is adaptive. Those lie in files of their own, in the same order."""
 
     def pack(self) -> bytes:
-        return _ENTRY.pack(*self)
+        return _ENTRY.pack(*self[:-1])
 
 
 def page_code(page: str) -> int:
@@ -42,12 +45,26 @@ def packed_request(job: str) -> bytes:
 
 
 class KnownIndex:
-    def __init__(self, packed: bytes = b"") -> None:
-        self._packed, self._offsets = packed, range(0, len(packed), _ENTRY.size)
+    def __init__(self, packed: bytes = b"", histories: bytes = b"") -> None:
+        self._packed, self._histories, self._offsets = packed, histories, range(0, len(packed), _ENTRY.size)
+
+    def __len__(self) -> int:
+        return len(self._offsets)
+
+    def __getitem__(self, position: int) -> KnownPage:
+        history = self._histories[position * HISTORY_BYTES : (position + 1) * HISTORY_BYTES]
+        entry = _ENTRY.unpack_from(self._packed, self._offsets[position])
+        return KnownPage._make((*entry, b"" if history == NO_HISTORY else history))
+
+    def __iter__(self) -> Iterator[KnownPage]:
+        return self.after(b"")
+
+    def position(self, request: bytes) -> int | None:
+        at = self._first_from(request)
+        return at if self._packed.startswith(request, at * _ENTRY.size) and request else None
 
     def get(self, request: bytes) -> KnownPage | None:
-        page = next(self._from(request), None)
-        return page if page and page.request == request else None
+        return None if (at := self.position(request)) is None else self[at]
 
     def done(self, job: str) -> KnownPage | None:
         """The entry for a job's request, if that page was done. `job` may be of any run."""
@@ -55,8 +72,8 @@ class KnownIndex:
         return page if page and page.fetched_at else None
 
     def after(self, request: bytes) -> Iterator[KnownPage]:
-        return (page for page in self._from(request) if page.request != request)
+        start = self._first_from(request) + (self.position(request) is not None)
+        return map(self.__getitem__, range(start, len(self)))
 
-    def _from(self, request: bytes) -> Iterator[KnownPage]:
-        start = bisect_left(self._offsets, request, key=lambda at: self._packed[at : at + REQUEST_BYTES])
-        return (KnownPage(*_ENTRY.unpack_from(self._packed, at)) for at in self._offsets[start:])
+    def _first_from(self, request: bytes) -> int:
+        return bisect_left(self._offsets, request, key=lambda at: self._packed[at : at + REQUEST_BYTES])

@@ -6,6 +6,7 @@ from scrapeline.datasets.columns import Columns
 from scrapeline.datasets.gate.findings import Finding
 from scrapeline.datasets.gate.habits import Habits
 from scrapeline.datasets.gate.profile import Summary
+from scrapeline.datasets.refetch.history import Refetching
 
 
 @dataclass
@@ -53,6 +54,8 @@ class Manifest:
     parts: list[Part] = field(default_factory=list)
     known: list[str] = field(default_factory=list)
     """The files of its `KnownIndex`, in order."""
+    refetching: dict[str, Refetching] = field(default_factory=dict)
+    """By adaptive page type. If there is any, each of those files has one of histories beside it."""
     changes: dict[str, int] = field(default_factory=dict)
     """How many are new, changed and removed."""
     links: dict[str, list[str]] = field(default_factory=dict)

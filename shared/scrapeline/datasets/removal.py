@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from scrapeline.datasets.known import KnownIndex, KnownPage, packed_request, page_code
+from scrapeline.datasets.refetch.choice import longest_wait
 from scrapeline.datasets.rows import Row
 from scrapeline.extract import json_text
 from scrapeline.extract.results import has_value
@@ -13,6 +15,7 @@ from scrapeline.jobs.states import PARSED, State
 from scrapeline.targets import Target
 
 RUNS_OF_DOUBT = 3
+_MOST_RUNS_OF_DOUBT = 255
 
 
 @dataclass(kw_only=True)
@@ -35,6 +38,8 @@ class Absence:
     """The page types of which some page failed."""
     doubted: Collection[str] = ()
     """The page types that the run may not have seen all of."""
+    paginated: Collection[str] = ()
+    """The page types that link to their own kind."""
     _shielded: dict[bytes, bool] = field(default_factory=dict)
 
     def of_record(
@@ -52,6 +57,9 @@ class Absence:
         if self.is_kept_for_ever(row.page):
             return 0
         request = packed_request(row.meta["job"])
+        if job is None and missed and (page := self.known.get(request)) and page.history and not page.missed:
+            # Its page was last read without it, and being spared since does not bring it back.
+            return self._in_doubt(missed, page.page)
         if job is None:
             return self._unreached(request, row.page in self.doubted, missed)
         if job.state is State.GONE:
@@ -65,7 +73,7 @@ class Absence:
         may_have_moved = (
             page and 1 < page.records <= job.records + len(in_quarantine) and self._may_be_elsewhere(row.page)
         )
-        return self._in_doubt(missed) if may_have_wrong_id or may_have_moved else None
+        return self._in_doubt(missed, page_code(row.page)) if may_have_wrong_id or may_have_moved else None
 
     def of_page(self, page: KnownPage) -> int | None:
         """Decides for a page with no job. It goes when its records do, or it would be skipped for ever."""
@@ -84,20 +92,36 @@ class Absence:
             return False  # Its id names its request, so on another page it would be another record.
         # Without a key a changed record is a new one, and to keep the old would double it.
         has_key = page in self.target.pages and bool(self.target.pages[page].key)
-        return page in self.failed or page in self.doubted or (self.is_partial and has_key)
+        is_partly_read = self.is_partial or page_code(page) in self._slow_lists
+        return page in self.failed or page in self.doubted or (is_partly_read and has_key)
+
+    @cached_property
+    def _slow_lists(self) -> dict[int, int]:
+        """By page code, the adaptive listings, and the runs that it may take until each of their pages is read.
+
+        An entry that has left a page of one may have been pushed on to a page that is still as it was.
+        """
+        return {
+            page_code(name): min(longest_wait(self.target.pages[name].refetch_share) + 1, _MOST_RUNS_OF_DOUBT)
+            for name in self.target.adaptive_pages
+            if name in self.paginated
+        }
 
     def _unreached(self, request: bytes, is_doubted: bool, missed: int) -> int | None:
         if self.is_partial:
             return missed
         if self._is_shielded(request):
             return 0
+        page = self.known.get(request) if self._slow_lists else None
+        if page and (parent := self.known.get(page.parent)) and parent.page in self._slow_lists:
+            return self._in_doubt(missed, parent.page)
         return self._in_doubt(missed) if is_doubted else None
 
-    def _in_doubt(self, missed: int) -> int | None:
+    def _in_doubt(self, missed: int, listed_on: int = 0) -> int | None:
         if self.is_partial:
             return missed
         missed = max(missed + self.step, 1)
-        return missed if missed < RUNS_OF_DOUBT else None
+        return missed if missed < self._slow_lists.get(listed_on, RUNS_OF_DOUBT) else None
 
     def _is_shielded(self, request: bytes) -> bool:
         """Whether a page, or one that it was found through, was listed but not fetched, and so gave no links."""
@@ -111,7 +135,12 @@ class Absence:
             if (page := self.known.get(request)) is None:
                 break
             chain[request], request = None, page.parent
-        is_shielded = request in self.listed or self._shielded.get(request, False)
+        if chain and request in self.listed:
+            # An adaptive page's links are read from its stored capture, so it hides nothing.
+            spared = self.known.get(request) if self.target.adaptive_pages else None
+            is_shielded = not (spared and spared.page in map(page_code, self.target.adaptive_pages))
+        else:
+            is_shielded = request in self.listed or self._shielded.get(request, False)
         self._shielded.update(dict.fromkeys(chain, is_shielded))
         return is_shielded
 

@@ -71,6 +71,14 @@ class BodyNote(NamedTuple):
     """The size of the object that holds it, if the capture is a revisit record."""
 
 
+class Earlier(NamedTuple):
+    """The last job that had the capture of an adaptive page. It may be of a run long ago."""
+
+    job: str
+    stands: bool = False
+    """Its capture takes the place of a request, and is parsed only for its links."""
+
+
 class StoredSoFar(NamedTuple):
     """How far a parser came with a page that has more records and links than one invocation can store."""
 
@@ -93,6 +101,7 @@ class Job(StoredRow, frozen=True, kw_only=True):
     handling: Handling | None = None
     lastmod: float | None = None
     page_before: str = ""
+    earlier: Earlier | None = None
     priority: Priority = "normal"
     depth: int = 0
     parent: str | None = None
@@ -153,6 +162,8 @@ class Job(StoredRow, frozen=True, kw_only=True):
     """Those of its `records` that have no key, and are equal to an earlier one of the page."""
     links_to: tuple[str, ...] = ()
     """The page types of its links."""
+    checksum: int | None = None
+    """Of its records and links, if its page type is adaptive."""
     known_links: int = 0
     """Links to pages that the dataset has, and that need no new fetch."""
     dropped: dict[str, int] = field(default_factory=dict)
@@ -169,6 +180,10 @@ class Job(StoredRow, frozen=True, kw_only=True):
     def stored_bytes(self) -> int:
         """The size of its capture, with the body even if that is shared."""
         return self.capture.length + (self.body.shared_length if self.body else 0) if self.capture else 0
+
+    @property
+    def is_spared(self) -> bool:
+        return self.earlier is not None and self.earlier.stands
 
     @property
     def is_submitted(self) -> bool:

@@ -120,6 +120,16 @@ def fetched(
     )
 
 
+def spare(job: Job, now: float, earlier: Job) -> Change:
+    """Gives it an earlier job's capture, in place of a request."""
+    taken = {name: getattr(earlier, name) for name in ("capture", "body", "validators", "worker")}
+    return _move(job, State.FETCHED, now, "spared", **taken)
+
+
+def unspare(job: Job) -> Change:
+    return _amend(job, earlier=None)
+
+
 def fetch_failed(
     job: Job,
     now: float,
@@ -169,6 +179,7 @@ class ParseResult(NamedTuple):
     """One entry for each record that waits for review."""
     rejected: int = 0
     links_to: tuple[str, ...] = ()
+    checksum: int | None = None
     known_links: int = 0
     dropped: Mapping[str, int] = {}
     merged_rows: int = 0
@@ -194,6 +205,7 @@ def parsed(job: Job, now: float, result: ParseResult, *, version: str) -> Change
         failure=failure,
         detail=shorten(result.fault or (problems[0] if problems else "")),
         links_to=result.links_to,
+        checksum=result.checksum,
         known_links=result.known_links,
         dropped=dict(result.dropped),
         notes=result.notes,

@@ -36,7 +36,7 @@ PARSED = frozenset({State.DONE, State.QUARANTINED})
 
 _AFTER_WAITING = frozenset({State.FETCHING, State.PARKED, State.RETRYING, State.DEAD, State.CANCELLED})
 MOVES: dict[State, frozenset[State]] = {
-    State.QUEUED: _AFTER_WAITING,
+    State.QUEUED: _AFTER_WAITING | {State.FETCHED},
     State.RETRYING: _AFTER_WAITING,
     State.PARKED: frozenset({State.QUEUED, State.CANCELLED}),
     State.FETCHING: (OPEN - {State.FETCHING}) | {State.GONE, State.SKIPPED, State.DEAD, State.CANCELLED},

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scrapeline.extract.results import Link
 from scrapeline.jobs import lifecycle
 from scrapeline.jobs.ids import new_token
-from scrapeline.jobs.job import Job, Transition
+from scrapeline.jobs.job import Earlier, Job, Transition
 from scrapeline.jobs.ledger import Tally
 from scrapeline.jobs.states import State
 from scrapeline.pipeline.pipeline import Pipeline
@@ -35,6 +35,7 @@ class Candidate(NamedTuple):
     id: str
     link: Link
     parent: Job | None = None
+    earlier: Earlier | None = None
 
     @property
     def depth(self) -> int:
@@ -131,7 +132,9 @@ def add_jobs(pipeline: Pipeline, target: Target, run: Run, candidates: Sequence[
     # Submitted URLs were counted before they were accepted, and two callers may be storing them at once.
     is_counted = run.is_submission and candidates[0].parent is None
     limit = sys.maxsize if is_counted else min(run.trial or target.limits.pages, target.limits.pages)
-    if parts := {name: text for _, link, _ in candidates if link.parts for name, text in link.parts.items()}:
+    if parts := {
+        name: text for _, link, _, _ in candidates if link.parts for name, text in link.parts.items()
+    }:
         store_parts(pipeline.backend.blobs, folder_of(target.name, run.id), parts)
     added = pipeline.backend.jobs.add(jobs, limit=limit)
     pipeline.wake(job for job in added.created if job.state is State.QUEUED)
@@ -156,7 +159,7 @@ class _JobMaker:
             self._parked.clear()
 
     def make(self, candidate: Candidate, state: State) -> Job:
-        id, link, parent = candidate
+        id, link, parent, earlier = candidate
         return (self._blanks.get((link.page, state)) or self._blank(link.page, state)).but(
             id=id,
             url=link.url,
@@ -166,6 +169,7 @@ class _JobMaker:
             handling=link.handling,
             lastmod=link.lastmod,
             page_before=link.page_before,
+            earlier=earlier,
             priority=link.priority,
             depth=candidate.depth,
             parent=parent.id if parent else None,

@@ -6,14 +6,16 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import compress
 from math import inf
+from threading import Lock
 
 from scrapeline.datasets.files import file_id
-from scrapeline.datasets.known import KnownIndex
+from scrapeline.datasets.known import KnownIndex, packed_request
+from scrapeline.datasets.refetch.choice import Choice
 from scrapeline.extract import json_text
 from scrapeline.extract.files import NO_DOWNLOAD
 from scrapeline.extract.results import Extraction, Link
 from scrapeline.jobs.ids import job_id, record_id, request_of
-from scrapeline.jobs.job import Job, files_prefix
+from scrapeline.jobs.job import Earlier, Job, files_prefix
 from scrapeline.jobs.record import Record
 from scrapeline.pipeline.frontier import Candidate
 from scrapeline.pipeline.pipeline import Pipeline
@@ -26,6 +28,7 @@ from scrapeline.targets import FILE, Target
 from scrapeline.targets.units import DAY
 
 _READS_AT_ONCE = 8
+_CHOOSING = Lock()
 
 
 class KnownPages:
@@ -52,15 +55,37 @@ class KnownPages:
         """Returns those to fetch, and those to skip. The skipped are noted, so that their records stay."""
         wanted, spared, downloaded = list[Candidate](), list[Candidate](), self._downloaded(candidates)
         for candidate in candidates:
-            is_spared = (
-                request_of(candidate.id) in self._forgotten
-                or candidate.id in downloaded
-                or self._is_fresh(candidate)
-            )
-            (spared if is_spared else wanted).append(candidate)
+            if request_of(candidate.id) in self._forgotten or candidate.id in downloaded:
+                spared.append(candidate)
+            elif self._base and candidate.link.page in self._target.adaptive_pages:
+                needs_job, earlier = self._adapt(candidate)
+                (wanted if needs_job else spared).append(candidate._replace(earlier=earlier))
+            else:
+                (spared if self._is_fresh(candidate) else wanted).append(candidate)
         if not self._run.is_submission:
-            self._revisions.note_listed(self._run.id, (candidate.id for candidate in spared))
+            only_parsed = (each for each in wanted if each.earlier and each.earlier.stands)
+            self._revisions.note_listed(self._run.id, (each.id for each in (*spared, *only_parsed)))
         return wanted, spared
+
+    def _adapt(self, candidate: Candidate) -> tuple[bool, Earlier | None]:
+        """A page that leads to others gets a job even if it is spared, or its turn would decide theirs."""
+        is_spared, history = self._choice.spares(packed_request(candidate.id))
+        if history is None:
+            return True, None
+        return history.leads_on or not is_spared, Earlier(
+            history.owner.hex() + request_of(candidate.id), is_spared
+        )
+
+    @cached_property
+    def _choice(self) -> Choice:
+        def choose() -> Choice:
+            run = self._revisions.manifest(self._base).run if len(self._index) else ""
+            return Choice(self._target, self._index, run, self._run.opened_at)
+
+        # Of a million pages it takes seconds, so a worker's threads wait for one of them.
+        with _CHOOSING:
+            version = self._run.id, self._target.adaptive_pages
+            return self._pipeline.cache.get(f"choice {self._target.name}", version, choose)
 
     def _downloaded(self, candidates: Sequence[Candidate]) -> set[str]:
         """The files that an earlier run's download can stand for. It must still be there: `forget` deletes some."""
@@ -69,7 +94,7 @@ class KnownPages:
             return set()
         asked = {
             file_id(self._target, link.url): (id, page.max_age or inf)
-            for id, link, parent in candidates
+            for id, link, parent, _ in candidates
             if link.page == FILE and parent and (page := pages[parent.page]).refetch_files == "never"
         }
 
@@ -109,6 +134,8 @@ class KnownPages:
     def worth_following(self, job: Job, extraction: Extraction) -> list[Link]:
         """With `stop_at_known`, a page that holds nothing new does not lead on to the next."""
         page, links = self._target.pages.get(job.page), extraction.links
+        if job.is_spared:  # Its records stay as they are, and so do their files.
+            links = [link for link in links if link.page != FILE]
         if self._run.is_submission and not self._run.follow:
             return [link for link in links if link.is_part_of_page]
         if not (self._base and page and page.stop_at_known):

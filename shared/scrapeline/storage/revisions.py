@@ -14,6 +14,7 @@ from scrapeline.datasets.gate.findings import Finding
 from scrapeline.datasets.known import ENTRY_BYTES, REQUEST_BYTES, KnownIndex, packed_request
 from scrapeline.datasets.manifest import Manifest, Notes, Part
 from scrapeline.datasets.pairing import paired
+from scrapeline.datasets.refetch.history import HISTORY_BYTES
 from scrapeline.datasets.rows import Row
 from scrapeline.jobs import stored
 from scrapeline.jobs.ids import new_token
@@ -23,6 +24,7 @@ from scrapeline.runs.ids import stamp_of
 DATASETS_PREFIX = "datasets/"
 RECORDS, CHANGES = "records", "changes"
 CURRENT = "current"
+_KNOWN, _HISTORIES = "known", "histories"
 _GZIP_LEVEL = 2
 _GZIP_FORMAT = 16 + isal_zlib.MAX_WBITS
 _LARGEST_BUFFER = 32 * 1024 * 1024
@@ -148,16 +150,27 @@ class Revisions:
         self._blobs.put(f"{self.folder}{revision}/notes/{part.name}.json", stored.as_json(notes).encode())
 
     def known(self, manifest: Manifest) -> KnownIndex:
-        keys = (f"{self.folder}{manifest.revision}/known/{name}" for name in manifest.known)
-        return KnownIndex(b"".join(self._read(key, unit=ENTRY_BYTES) for key in keys))
+        def joined(kind: str, unit: int) -> bytes:
+            keys = (f"{self.folder}{manifest.revision}/{kind}/{name}" for name in manifest.known)
+            return b"".join(self._read(key, unit=unit) for key in keys)
 
-    def write_known(self, revision: str, name: str, packed: bytes) -> None:
-        self._blobs.put(f"{self.folder}{revision}/known/{name}", packed)
+        pages = joined(_KNOWN, ENTRY_BYTES)
+        histories = joined(_HISTORIES, HISTORY_BYTES) if manifest.refetching else b""
+        if histories and len(histories) // HISTORY_BYTES != len(pages) // ENTRY_BYTES:
+            raise DamagedRevision(self._blobs.uri(f"{self.folder}{manifest.revision}/{_HISTORIES}"))
+        return KnownIndex(pages, histories)
+
+    def write_known(self, revision: str, name: str, packed: bytes, histories: bytes) -> None:
+        self._blobs.put(f"{self.folder}{revision}/{_KNOWN}/{name}", packed)
+        if histories:
+            self._blobs.put(f"{self.folder}{revision}/{_HISTORIES}/{name}", histories)
 
     def copy_known(self, source: Manifest, to: Manifest) -> None:
-        to.known = source.known
-        for name in source.known:
-            self.write_known(to.revision, name, self._read(f"{self.folder}{source.revision}/known/{name}"))
+        to.known, to.refetching = source.known, source.refetching
+        for kind in (_KNOWN, _HISTORIES) if source.refetching else (_KNOWN,):
+            for name in source.known:
+                content = self._read(f"{self.folder}{source.revision}/{kind}/{name}")
+                self._blobs.put(f"{self.folder}{to.revision}/{kind}/{name}", content)
 
     def delete(self, revision: str) -> None:
         self._blobs.delete(list(self._blobs.list(f"{self.folder}{revision}/")))

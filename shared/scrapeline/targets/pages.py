@@ -12,7 +12,7 @@ from scrapeline.targets.named_sources import AUTO_FIELDS, AutoKind
 from scrapeline.targets.render import BrowserSteps, PictureKind, RenderMode
 from scrapeline.targets.selectors import JmesPath, Regex
 from scrapeline.targets.spider import SpiderCode
-from scrapeline.targets.units import Duration
+from scrapeline.targets.units import Duration, Share
 
 HtmlTree = Literal["libxml2", "browser"]
 _GIVE_A_VALUE = (*LANGUAGES, "fields", "default")
@@ -98,9 +98,11 @@ class PageType(BrowserSteps):
     model: Reference | None = None
     """A [pydantic model](../how-to/python.md#models) that every record must fit, such as `"shops:Shop"`."""
 
-    refetch: Literal["always", "never", "lastmod"] = "always"
-    """Whether a page that the dataset has is fetched again: also `"never"`, or `"lastmod"` to go by the
-    sitemap."""
+    refetch: Literal["always", "never", "lastmod", "adaptive"] = "always"
+    """Whether a page that the dataset has is fetched again: also `"never"`, `"lastmod"` to go by the
+    sitemap, or `"adaptive"` to go by [how often it changes](../how-to/adaptive.md)."""
+    refetch_share: Share = 0.2
+    """With `"adaptive"`, the most that a run fetches of this type's known pages. Default: `"20%"`."""
     refetch_files: Literal["always", "never"] = "always"
     """Whether a file that an earlier run has [downloaded](#files) is downloaded again: also
     `"never"`."""
@@ -151,6 +153,8 @@ class PageType(BrowserSteps):
         if self.refetch_files == "never" and not (self.has_files or self.parser or self.model):
             raise ValueError('refetch_files is for downloads; add a field of type = "file", or remove it')
         written = self.model_fields_set
+        if "refetch_share" in written and self.refetch != "adaptive":
+            raise ValueError('refetch_share is for refetch = "adaptive"; add that, or remove it')
         if "render" not in written and (unused := sorted(written & BrowserSteps.model_fields.keys())):
             raise ValueError(f'{unused[0]} is for a browser; add render = "always" or render = "auto"')
         if self.keep and self.render == "never":

@@ -32,7 +32,7 @@ from scrapeline.targets.stewardship import About, Retention
 from scrapeline.targets.units import MINUTE, Dollars, Duration, Size, at_most
 
 _NOT_EMPTY = pydantic.Field(min_length=1)
-_NOT_PARSING = {"refetch", "refetch_files", "max_age", "remove", "stop_at_known", "review"}
+_NOT_PARSING = {"refetch", "refetch_share", "refetch_files", "max_age", "remove", "stop_at_known", "review"}
 _NOT_PARSING |= {"render", "wait_for", "actions", "block", "keep"}
 
 # The page types that need no definition. A target's own cannot begin with an underscore.
@@ -324,6 +324,10 @@ class Target(Model):
         if self.hosts is None and (self.spider or any(start.file for start in self.start)):
             return True
         return len({host.removeprefix("www.") for host in self.hosts or map(host_of, self.written_urls)}) > 1
+
+    @cached_property
+    def adaptive_pages(self) -> tuple[str, ...]:
+        return tuple(name for name, page in self.pages.items() if page.refetch == "adaptive")
 
     @cached_property
     def uses_high_priority(self) -> bool:

@@ -1,4 +1,4 @@
-"""Durations, sizes, rates and money, as a target file writes them."""
+"""Durations, sizes, rates, shares and money, as a target file writes them."""
 
 import re
 from collections.abc import Mapping
@@ -24,6 +24,7 @@ BYTES = {"b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**
 _NUMBER = r"\d{1,12}(?:\.\d{1,12})?"
 _QUANTITY = re.compile(rf"\s*({_NUMBER})\s*([a-z]+)\s*")
 _DOLLARS = re.compile(rf"\$?({_NUMBER})")
+_SHARE = re.compile(r"\s*(\d{1,3}(?:\.\d+)?)\s*%\s*")
 _RATE = re.compile(rf"\s*({_NUMBER})\s*/\s*({_NUMBER})?\s*([a-z]+)\s*")
 
 
@@ -69,6 +70,18 @@ def parse_dollars(written: object) -> float:
     )
 
 
+def read_share(written: object) -> float | None:
+    """A percentage as a fraction. None unless it is one from 0% to 100%."""
+    match = _SHARE.fullmatch(written) if isinstance(written, str) else None
+    return float(Decimal(match[1]) / 100) if match and float(match[1]) <= 100 else None
+
+
+def parse_share(written: object) -> float:
+    if share := read_share(written):
+        return share
+    raise ValueError(f'{as_written(written)} is not a share above 0% and up to 100%; write one like "20%"')
+
+
 def at_most(limit: float, described: str) -> AfterValidator:
     """An upper bound whose message speaks in the user's units."""
 
@@ -82,5 +95,6 @@ def at_most(limit: float, described: str) -> AfterValidator:
 
 Duration = Annotated[float, BeforeValidator(parse_duration)]
 Dollars = Annotated[float, BeforeValidator(parse_dollars)]
+Share = Annotated[float, BeforeValidator(parse_share)]
 Size = Annotated[int, BeforeValidator(parse_size)]
 Rate = Annotated[float | None, BeforeValidator(parse_rate)]

@@ -110,12 +110,16 @@ def comparisons(page: PageSample, is_edited: Callable[[str, str], bool]) -> Iter
         ]
 
     reread, removed = comparable(page.reread.records), comparable(page.removed.records)
-    pairs = [RecordPair(*both, page.reread.weight) for both in zip(reread, page.rereadings, strict=True)]
+    pairs = [
+        RecordPair(old, new, page.reread.weight * old.runs)
+        for old, new in zip(reread, page.rereadings, strict=True)
+    ]
     rekeyed = _rekeyed(removed, page.added.records)
     if rekeyed:
         # Both had to be in the sample for a pair to be found.
         most = min(page.removed.count, page.added.count) / len(rekeyed)
-        pairs += (RecordPair(*both, min(page.removed.weight * page.added.weight, most)) for both in rekeyed)
+        weight = min(page.removed.weight * page.added.weight, most)
+        pairs += (RecordPair(old, new, weight * old.runs) for old, new in rekeyed)
     paired = {after.id for _, after in rekeyed}
     earlier = [*reread, *removed, *comparable(page.unread.records)]
     for path, _ in Counter(path for record in earlier for path in record.values).most_common(MOST_PATHS):

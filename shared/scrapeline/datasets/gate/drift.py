@@ -10,6 +10,7 @@ from scrapeline.datasets.gate.habits import Habit
 from scrapeline.datasets.gate.looks import has_digits
 from scrapeline.datasets.gate.newcomers import FEWEST_NEWCOMERS, oddities
 from scrapeline.datasets.gate.numbers import is_count, read_numbers
+from scrapeline.datasets.gate.rereading import at_least
 from scrapeline.datasets.gate.sample import FEWEST_CHANGES
 from scrapeline.datasets.gate.signs import FieldSigns
 from scrapeline.datasets.gate.texts import read_texts
@@ -40,8 +41,15 @@ class FieldVerdict(NamedTuple):
 
 
 def judge_field(
-    settings: GateSettings, page: str, field: FieldComparison, habit: Habit, declared_type: str | None
+    settings: GateSettings,
+    page: str,
+    field: FieldComparison,
+    habit: Habit,
+    declared_type: str | None,
+    *,
+    is_sampled: bool,
 ) -> FieldVerdict:
+    """`is_sampled` says that the run read only some of the type's pages, so that its shares have a margin of error."""
     reading = _read(field, habit, declared_type)
     symptoms = [*_of_changes(field, reading), *_of_newcomers(field, declared_type)]
     learnt = habit.after_a_run()
@@ -61,10 +69,11 @@ def judge_field(
     is_ticking = habit.is_volatile and _ticks(field, declared_type)
     if is_ticking or settings.exempts(page, field.path):
         return FieldVerdict([], learnt, is_ticking)
+    weights = [change.pair.weight for change in field.compared] if is_sampled else []
     findings = [
         _finding(page, field.path, symptom, habit)
         for symptom in symptoms
-        if symptom.is_enough and _is_over_its_limit(settings, symptom, habit)
+        if symptom.is_enough and _is_over_its_limit(settings, symptom, habit, weights)
     ]
     return FieldVerdict(findings, learnt, is_ticking)
 
@@ -120,11 +129,13 @@ def _of_newcomers(field: FieldComparison, declared_type: str | None) -> Iterator
         yield Symptom(rule, share, len(records) >= FEWEST_NEWCOMERS, sentence, shown)
 
 
-def _is_over_its_limit(settings: GateSettings, symptom: Symptom, habit: Habit) -> bool:
+def _is_over_its_limit(
+    settings: GateSettings, symptom: Symptom, habit: Habit, weights: Sequence[float]
+) -> bool:
     if symptom.rule is Rule.REWRITTEN and not habit.is_steady:
         return False  # It may be a field that always changes.
     limit: float | None = getattr(settings, symptom.rule)
-    return limit is not None and exceeds(symptom.share - habit.peak(symptom.rule), limit)
+    return limit is not None and exceeds(at_least(symptom.share, weights) - habit.peak(symptom.rule), limit)
 
 
 def _finding(page: str, path: str, symptom: Symptom, habit: Habit) -> Finding:

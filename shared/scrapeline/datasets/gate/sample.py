@@ -3,6 +3,7 @@
 Records come in order of id, and ids are hashes, so the first few hundred are a fair sample.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ class Sampled(NamedTuple):
     url: str
     parser_version: str
     values: dict[str, Value]
+    runs: int = 1
+    """Since its page was read. A page that is read in one run of ten stands for ten, if the run is to stand for all."""
 
 
 @dataclass
@@ -79,7 +82,9 @@ class Sample:
     pages: dict[str, PageSample] = field(default_factory=dict)
     characters: int = 0
 
-    def add(self, old: Row | None, new: Row | None) -> None:
+    def add(
+        self, old: Row | None, new: Row | None, runs_since_read: Callable[[Row], int] = lambda _: 1
+    ) -> None:
         """Adds a record's old and new versions. If it was not read, both are the same object."""
         if (row := old or new) is None:
             return
@@ -92,14 +97,14 @@ class Sample:
             if old:
                 page.look_in(old)
             return
-        group.records.append(first := self._sampled(row))
+        group.records.append(first := self._sampled(row, runs_since_read(old) if old else 1))
         if new and group is page.reread:
             page.rereadings.append(second := self._sampled(new))
             page.seek(first, second)
 
-    def _sampled(self, row: Row) -> Sampled:
+    def _sampled(self, row: Row, runs: int = 1) -> Sampled:
         values, url = values_of(row.values), row.meta["url"]
         self.characters += len(url) + sum(
             len(path) + len(value.text) + _CHARACTERS_AROUND_A_VALUE for path, value in values.items()
         )
-        return Sampled(row.id, url, row.meta["parser_version"], values)
+        return Sampled(row.id, url, row.meta["parser_version"], values, runs)

@@ -1,7 +1,7 @@
 """The rules that go by a run's totals: its size, its dead letters, and each field's fill, variety and level."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from statistics import median_low
 from typing import NamedTuple
 
@@ -42,6 +42,8 @@ class _FieldTotals(NamedTuple):
     records: int
     field: FieldSummary
     is_whole: bool
+    is_reread: bool = False
+    """Whether its records are of an adaptive page type."""
 
     @property
     def fill(self) -> _Share:
@@ -54,7 +56,7 @@ class _FieldTotals(NamedTuple):
 
     @property
     def fewest(self) -> int:
-        return _FEWEST_OF_A_WHOLE_RUN if self.is_whole else _FEWEST_RECORDS
+        return _FEWEST_OF_A_WHOLE_RUN if self.is_whole or self.is_reread else _FEWEST_RECORDS
 
 
 def judge_totals(
@@ -68,6 +70,7 @@ def judge_totals(
     history: Sequence[Summary],
     declared: Declared | None = None,
     unreached: int | None = None,
+    adaptive: Collection[str] = (),
 ) -> list[Finding]:
     """Judges a run's totals against recent runs. No findings means publish.
 
@@ -87,7 +90,7 @@ def judge_totals(
             # If a whole group has emptied, its fields are not reported too.
             if settings.exempts(page, path) or path.startswith(tuple(emptied)):
                 continue
-            now = _field_totals(run, page, path)
+            now = _field_totals(run, page, path)._replace(is_reread=page in adaptive)
             earlier = [_field_totals(old, page, path) for old in history if page in old.pages]
             for finding in _judge_field(settings, profile, page, path, now, _comparable(now, earlier)):
                 findings.append(finding)

@@ -9,6 +9,7 @@ from scrapeline.datasets.gate.findings import Finding, Rule
 from scrapeline.datasets.gate.habits import Habit, Habits
 from scrapeline.datasets.gate.profile import Profile, Summary, remember
 from scrapeline.datasets.gate.quarantine import Quarantine, judge_quarantine
+from scrapeline.datasets.gate.rereading import Rereading, is_borne_out, judge_losses
 from scrapeline.datasets.gate.sample import Sample
 from scrapeline.datasets.gate.totals import judge_totals
 from scrapeline.datasets.manifest import Manifest
@@ -30,6 +31,7 @@ def pass_judgement(
     quarantine: Mapping[str, Quarantine],
     ledger: Ledger,
     unreached: int = 0,
+    rereading: Mapping[str, Rereading] = {},
 ) -> list[Finding]:
     """Judges a revision, and writes the findings and history into `manifest`. No findings means publish.
 
@@ -47,6 +49,13 @@ def pass_judgement(
         habits[page][_WHOLE_RECORD] = (habit or Habit()).after_a_run().with_peaks([(Rule.QUARANTINED, share)])
         findings += found
 
+    for page in (page for page in target.pages if page in rereading):
+        habit = habits[page].get(_WHOLE_RECORD, Habit())
+        habit = habit if page in quarantine else habit.after_a_run()
+        share, found = judge_losses(target.gate, page, rereading[page], habit.peak(Rule.SHRINK))
+        habits[page][_WHOLE_RECORD] = habit.with_peaks([(Rule.SHRINK, share)])
+        findings += found
+
     for page in (page for page in target.pages if base and page in sample.pages):
         assert base
         # Fields that are no longer there are forgotten, or an object keyed by ids would grow this for ever.
@@ -54,7 +63,9 @@ def pass_judgement(
         for field in comparisons(sample.pages[page], _edits(target, page, base)):
             habit = known.get(page, {}).get(field.path, Habit())
             declared_type = _declared_type(target.pages[page].fields, field.path)
-            verdict = judge_field(target.gate, page, field, habit, declared_type)
+            verdict = judge_field(
+                target.gate, page, field, habit, declared_type, is_sampled=page in rereading
+            )
             habits[page][field.path] = verdict.habit
             findings += verdict.findings
             if verdict.is_ticking:
@@ -65,12 +76,14 @@ def pass_judgement(
         profile,
         size=manifest.size,
         last_size=base.size if base else None,
-        dead=ledger.states.get(State.DEAD, 0),
-        jobs=ledger.total,
+        dead=ledger.states.get(State.DEAD, 0) - sum(each.dead_set_aside for each in rereading.values()),
+        jobs=ledger.total - sum(each.set_aside for each in rereading.values()),
         history=history,
         unreached=unreached if manifest.partial else None,
         declared={name: None if page.parser else page.fields for name, page in target.pages.items()},
+        adaptive=rereading,
     )
+    of_totals = [f for f in of_totals if f.page not in rereading or is_borne_out(target.gate, f, sample)]
     manifest.findings = [
         *(f for f in of_totals if f.rule is Rule.FILL_DROP or (f.page, f.field) not in ticking),
         *findings,

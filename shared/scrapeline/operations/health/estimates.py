@@ -1,21 +1,25 @@
 """How long a run would take, and what it would cost on AWS."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice, pairwise
 
 from typing_extensions import TypedDict
 
+from scrapeline.datasets.refetch.choice import budget
+from scrapeline.datasets.refetch.history import Refetching
 from scrapeline.extract.urls import hostname_of
 from scrapeline.jobs.counts import SUCCESSES, Count, Counts
 from scrapeline.monitoring.costs import RESPONSE_SECONDS, fetches_per_second, priced, with_modelled_usage
 from scrapeline.monitoring.freshness import firings
 from scrapeline.monitoring.signals import duration_of, tally_of
 from scrapeline.operations.figures import dollars, span
+from scrapeline.operations.savings import refetching_of, savings_of
 from scrapeline.operations.workspace import Workspace
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.runs.run import Run
 from scrapeline.runs.states import RunState
+from scrapeline.storage.revisions import Revisions
 from scrapeline.targets import Target
 from scrapeline.targets.units import DAY, MINUTE
 
@@ -30,6 +34,10 @@ class Estimate(TypedDict):
     target: str
     pages: int
     fetches: int
+    requests_saved: int
+    """By `refetch = "adaptive"`, once the pages are known."""
+    expected_staleness: float | None
+    """The share of the adaptive pages that are out of date after a run, as of the last that saved requests."""
     records: int
     hosts: int
     response_seconds: float
@@ -52,12 +60,18 @@ def estimate(
     prices, now = pipeline.project.prices, pipeline.clock.now()
     basis = _last_finished(pipeline, name)
     tally = tally_of(pipeline, basis) if basis else None
-    if basis and tally and tally.counts.get(Count.PARSES):
-        done = _without_reparses(basis, tally.counts)
-        counts = {count: round(done[count] * pages / tally.total) for count in Count}
-        at_its_pace = duration_of(basis, now) * pages / tally.total
+    refetching = refetching_of(
+        Revisions(pipeline.backend.blobs, name), target, pipeline.states.get(name).dataset
+    )
+    parsed_again = sum(each.parsed_again for each in refetching.values())
+    requested = tally.total - parsed_again if tally else 0
+    saved, savings = _requests_saved(target, pages, refetching, requested), savings_of(refetching)
+    if basis and tally and tally.counts.get(Count.PARSES) and requested > 0:
+        done = _without_reparses(basis, tally.counts, parsed_again)
+        counts = {count: round(done[count] * (pages - saved) / requested) for count in Count}
+        at_its_pace = duration_of(basis, now) * (pages - saved) / requested
     else:
-        basis, at_its_pace, counts = None, None, _assumed(target, pages)
+        basis, at_its_pace, counts = None, None, _assumed(target, pages - saved)
     hosts, response = hosts or _hosts_named(target), response or RESPONSE_SECONDS
     pace = fetches_per_second(target, hosts=hosts, response=response)
     seconds = max(counts[Count.FETCHES] / pace / _share_of_the_day(target), target.fetch.spread or 0)
@@ -68,6 +82,8 @@ def estimate(
         target=name,
         pages=pages,
         fetches=counts[Count.FETCHES],
+        requests_saved=saved,
+        expected_staleness=savings["expected_staleness"] if savings and savings["requests_saved"] else None,
         records=records,
         hosts=hosts,
         response_seconds=response,
@@ -83,6 +99,17 @@ def estimate(
     )
 
 
+def _requests_saved(target: Target, pages: int, refetching: Mapping[str, Refetching], requested: int) -> int:
+    """The page types are in the proportions of the last run. Before one, all pages are taken to be adaptive."""
+    shares = {page: target.pages[page].refetch_share for page in target.adaptive_pages}
+    known = {page: each.pages for page, each in refetching.items() if each.pages}
+    if not known:
+        return pages - budget(pages, max(shares.values(), default=1))
+    met = max(requested + sum(each.saved for each in refetching.values()), sum(known.values()))
+    scaled = {page: count * pages // met for page, count in known.items()}
+    return sum(count - budget(count, shares[page]) for page, count in scaled.items())
+
+
 def _last_finished(pipeline: Pipeline, name: str) -> Run | None:
     run = pipeline.states.get(name).run
     if run and run.previous and (run.partial or run.state is not RunState.FINISHED):
@@ -90,10 +117,10 @@ def _last_finished(pipeline: Pipeline, name: str) -> Run | None:
     return run if run and run.state is RunState.FINISHED else None
 
 
-def _without_reparses(run: Run, counts: Counts) -> Counter[str]:
+def _without_reparses(run: Run, counts: Counts, parsed_again: int) -> Counter[str]:
     """A run's counts without the extra parses of a reparse, which a new run will not repeat."""
     done = Counter(counts)
-    done[Count.PARSES] = min(done[Count.PARSES], sum(done[name] for name in SUCCESSES))
+    done[Count.PARSES] = min(done[Count.PARSES], parsed_again + sum(done[name] for name in SUCCESSES))
     if run.ledger:
         done[Count.RECORDS], done[Count.INVALID] = run.ledger.records, run.ledger.invalid_records
     return done

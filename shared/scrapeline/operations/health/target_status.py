@@ -12,6 +12,7 @@ from scrapeline.monitoring.freshness import firings
 from scrapeline.monitoring.signals import RunSignals, Vitals, signals_of, tally_of, vitals_of
 from scrapeline.operations.faults import Checkup, Fault, check_up
 from scrapeline.operations.health.parked import why_parked
+from scrapeline.operations.savings import Savings, refetching_of, savings_of
 from scrapeline.operations.workspace import Workspace
 from scrapeline.pipeline.frontier import standstill
 from scrapeline.runs.run import Run
@@ -41,6 +42,7 @@ class Status:
     next_firing: float | None = None
     dataset_size: int | None = None
     """The records that consumers get. None if there is no dataset, or it is damaged."""
+    savings: Savings | None = None
     findings: Sequence[Finding] = ()
     loads: Sequence[LoadStanding] = ()
     vitals: Vitals = field(default_factory=Vitals)
@@ -98,6 +100,7 @@ def _status_of(workspace: Workspace, has_workers: bool, checkup: Checkup, name: 
         known,
         target=target,
         next_firing=next(firings(target, now), None) if pipeline.schedules_fire else None,
+        savings=savings_of(refetching_of(revisions, target, state.dataset)),
         loads=load_standings(pipeline, target),
         vitals=vitals_of(pipeline, target, state, tally),
     )

@@ -25,9 +25,9 @@ _READ_AT_ONCE = 32
 
 
 def is_parseable(target: Target, job: Job) -> bool:
-    """Whether its capture is a page of the site, and not an error or a block."""
+    """Whether its capture is its own, and a page of the site: not an error or a block."""
     has_page = job.state in PARSED or (job.state is State.DEAD and can_reparse(job))
-    return has_page and job.capture is not None and job.page in target.pages
+    return has_page and job.capture is not None and not job.is_spared and job.page in target.pages
 
 
 def job_behind(row: Row, jobs: Mapping[str, Job]) -> Job | None:

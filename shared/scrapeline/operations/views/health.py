@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from scrapeline.datasets.rows import iso
 from scrapeline.monitoring.log_lines import LogLine
+from scrapeline.operations.savings import Savings
 from scrapeline.operations.views.datasets import LoadView, load_view
 from scrapeline.operations.views.runs import RunView, jobs_view, run_view
 from scrapeline.runs.target_state import TargetState
@@ -37,6 +38,7 @@ class StatusView(TypedDict):
     parked_because: list[str]
     dataset: str | None
     held: str | None
+    adaptive: Savings | None
     loads: list[LoadView]
     next_run: str | None
     robots_permission: str | None
@@ -81,6 +83,7 @@ def status_view(
         "parked_because": list(found.parked_because),
         "dataset": state.dataset or None,
         "held": state.held.revision if state.held else None,
+        "adaptive": found.savings,
         "loads": list(map(load_view, found.loads)),
         "next_run": iso(found.next_firing) if found.next_firing else None,
         "robots_permission": target.fetch.robots_permission if target else None,

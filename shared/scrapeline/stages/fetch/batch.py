@@ -113,7 +113,11 @@ class FetchBatch:
         # A spider logs in by its own requests, and would not do so again if a resume emptied its jar.
         keeps_jar = self._target.spider and not (self._target.session and self._target.session.login)
         is_conditional = run.previous and self._target.fetch.conditional
-        same_before = {job.id: owned_by(run.previous, job.id) for job in jobs if is_conditional}
+        same_before = {
+            job.id: job.earlier.job if job.earlier else owned_by(run.previous, job.id)
+            for job in jobs
+            if is_conditional
+        }
         earlier = pipeline.backend.jobs.get(same_before.values()) if same_before else {}
         return [
             FetchTask(

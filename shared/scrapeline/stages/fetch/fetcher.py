@@ -27,6 +27,7 @@ from scrapeline.stages.fetch.batch import LONGEST_BATCH, FetchBatch
 from scrapeline.stages.fetch.own_errors import OWN_ERRORS, retry_after_own_error
 from scrapeline.stages.fetch.render_needs import RenderNeeds
 from scrapeline.stages.fetch.rendering import LONGEST_JOB, fetch_or_render
+from scrapeline.stages.fetch.spared import pass_on_spared
 from scrapeline.targets import Target
 
 if TYPE_CHECKING:
@@ -90,6 +91,11 @@ class Fetcher:
         if why := standstill(target, state, run, pipeline.clock.now()):
             yield self._park(jobs, why)
             return
+        if spared := [job for job in jobs if job.earlier and job.earlier.stands]:
+            pass_on_spared(pipeline, spared)
+            yield spared
+            if not (jobs := [job for job in jobs if not job.is_spared]):
+                return
         may_render = target.renders or renderer is not None
         if may_render and (misplaced := self.needs.misplaced(target, run, jobs, has_browser=bool(renderer))):
             now = pipeline.clock.now()

@@ -24,7 +24,7 @@ from scrapeline.sandbox import Borrow, Parsed, SandboxInterrupted, Unparsed, ask
 from scrapeline.stages.parse.links import LinkFollower, UnfollowedLinks
 from scrapeline.stages.parse.models import note_models
 from scrapeline.stages.parse.record_writer import RecordWriter
-from scrapeline.stages.parse.records import keep_file, records_of
+from scrapeline.stages.parse.records import checksum_of_page, keep_file, records_of
 from scrapeline.storage.captures import read_records
 from scrapeline.storage.decisions import decided
 from scrapeline.storage.request_parts import RequestLost, WholeRequests
@@ -92,7 +92,9 @@ class Parser:
             if isinstance(outcome, Unparsed):
                 changes.append(_failed(target, job, outcome, now))
             elif outcome and unfollowed:
-                changes.append(_done(target, job, outcome, records[job.id], unfollowed[job.id], now))
+                changes.append(
+                    _done(pipeline, target, job, outcome, records[job.id], unfollowed[job.id], now)
+                )
             elif outcome or job.parsing_by:
                 changes.append(lifecycle.release_from_parsing(job, now, writer.stored_so_far.get(job.id)))
         ended = [job for job in pipeline.commit(changes) if job.state is not State.FETCHED]
@@ -138,6 +140,8 @@ class Parser:
     def _count_mismatches(self, target: Target, jobs: list[Job]) -> None:
         # A job with a generation was replayed. Those fail in a row because they failed before, whatever the site does.
         jobs = [job for job in jobs if not job.generation and job.failure is not Failure.PARSER_ERROR]
+        # An old capture says nothing of today's site.
+        jobs = [job for job in jobs if not job.is_spared]
         # Nor does a row of links to files say anything about the site's design.
         of_files = (BinaryBody.OPENING, UnreadableFile.OPENING)
         jobs = [job for job in jobs if not (job.detail or "").startswith(of_files)]
@@ -181,6 +185,8 @@ def _portions(jobs: list[Job]) -> Iterator[list[Job]]:
 
 def records_to_keep(pipeline: Pipeline, target: Target, run: Run, job: Job, page: Parsed) -> list[Record]:
     """The page's records, without those that were forgotten, and with reviewers' decisions applied."""
+    if job.is_spared:
+        return []  # The dataset has them.
     erased = forgotten(pipeline, target.name)
     kept = [
         record
@@ -191,7 +197,13 @@ def records_to_keep(pipeline: Pipeline, target: Target, run: Run, job: Job, page
 
 
 def _done(
-    target: Target, job: Job, page: Parsed, records: list[Record], unfollowed: UnfollowedLinks, now: float
+    pipeline: Pipeline,
+    target: Target,
+    job: Job,
+    page: Parsed,
+    records: list[Record],
+    unfollowed: UnfollowedLinks,
+    now: float,
 ) -> Change:
     valid, kind = [record.id for record in records if not record.problems], target.pages.get(job.page)
     result = lifecycle.ParseResult(
@@ -202,6 +214,9 @@ def _done(
         ],
         rejected=sum(record.rejected for record in records),
         links_to=tuple(sorted({link.page for link in page.extraction.links})),
+        checksum=checksum_of_page(pipeline.scope(target), page.extraction, is_spiders=kind.takes_any_response)
+        if kind and kind.refetch == "adaptive" and not job.is_spared
+        else None,
         known_links=unfollowed.known,
         dropped=unfollowed.dropped,
         notes=page.extraction.notes,

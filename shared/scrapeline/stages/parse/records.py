@@ -1,5 +1,7 @@
 """Makes stored records of what a page's parser found."""
 
+from zlib import crc32
+
 from scrapeline.datasets.files import file_id
 from scrapeline.extract import json_text
 from scrapeline.extract.captures import warc
@@ -12,6 +14,7 @@ from scrapeline.ports import Blobs
 from scrapeline.runs.run import Run
 from scrapeline.sandbox import Parsed, Unparsed, failure
 from scrapeline.targets import FILE, Target
+from scrapeline.targets.scope import Scope
 from scrapeline.version import code_version
 
 
@@ -25,6 +28,18 @@ def keep_file(blobs: Blobs, job: Job, record: bytes) -> Parsed | Unparsed:
     blobs.put(values["location"], capture.body)
     item = Item(job.url, json_text.dumps(values | {"location": blobs.uri(values["location"])}), ())
     return Parsed(capture.url, capture.fetched_at, Extraction([item], [], {}))
+
+
+def checksum_of_page(scope: Scope, extraction: Extraction, *, is_spiders: bool) -> int:
+    """Of its records, and the links that can be followed. Their order does not count."""
+    # What a spider passes on with a request often has a token or the time of day in it.
+    links = (
+        f"{link.page} {link.identity} {'' if is_spiders else link.context}"
+        for link in extraction.links
+        if scope.allows(link.host)
+    )
+    parts = sorted((*(item.values for item in extraction.items), *links))
+    return crc32("\n".join(parts).encode(errors="surrogatepass"))
 
 
 def records_of(target: Target, run: Run, job: Job, page: Parsed) -> list[Record]:

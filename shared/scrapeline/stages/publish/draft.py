@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from scrapeline.datasets.gate.profile import Profile
 from scrapeline.datasets.gate.quarantine import Quarantine
+from scrapeline.datasets.gate.rereading import Rereading
 from scrapeline.datasets.gate.sample import Sample
 from scrapeline.datasets.manifest import Manifest
 from scrapeline.jobs.ids import new_token
@@ -48,6 +49,8 @@ class Draft:
     quarantine: dict[str, Quarantine] = field(default_factory=dict)
     """By page type."""
     unreached: Unreached = field(default_factory=Unreached)
+    rereading: dict[str, Rereading] = field(default_factory=dict)
+    """By adaptive page type."""
     listed: list[str] = field(default_factory=list)
     """Files that merge the run's notes of listed pages, up to the note that `listed_cursor` names."""
     listed_cursor: str = ""

@@ -5,8 +5,10 @@ from operator import attrgetter
 from typing import Any
 
 from scrapeline.datasets.diff import differences
+from scrapeline.datasets.known import packed_request
 from scrapeline.datasets.manifest import Manifest
 from scrapeline.datasets.pairing import paired
+from scrapeline.datasets.refetch.history import PageHistory
 from scrapeline.datasets.removal import Absence
 from scrapeline.datasets.rows import Row
 from scrapeline.extract import json_text
@@ -66,6 +68,7 @@ class Merge:
             if old.meta["run"] == self._run.id or not absence.is_kept_for_ever(old.page)
         ]
         jobs = self._backend.jobs.get({self._job_of(old) for old in absent}) if absent else {}
+        jobs = {id: job for id, job in jobs.items() if not job.is_spared}
         in_quarantine = {id: in_quarantine_of(self._backend.records, job) for id, job in jobs.items()}
         rejected = rows_of(
             self._backend.records,
@@ -92,8 +95,13 @@ class Merge:
             if record and not new:
                 notes.stale[record.id] = record.order
             if self._draft.manifest.base:
-                self._draft.sample.add(old, new)
+                self._draft.sample.add(old, new, self._runs_since_read)
             self._parts.add(old, new and relocated(new, self._files))
+
+    def _runs_since_read(self, row: Row) -> int:
+        is_adaptive = row.page in self._absence.target.adaptive_pages
+        page = self._absence.known.get(packed_request(row.meta["job"])) if is_adaptive else None
+        return PageHistory.unpack(page.history).age + 1 if page and page.history else 1
 
     def _job_of(self, row: Row) -> str:
         return owned_by(self._run.id, row.meta["job"])

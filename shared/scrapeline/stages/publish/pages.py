@@ -11,6 +11,7 @@ from scrapeline.jobs.job import Job
 from scrapeline.jobs.states import PARSED, State
 from scrapeline.pipeline.batches import chunks
 from scrapeline.ports import Backend, Jobs
+from scrapeline.stages.publish.adaptive import AdaptivePages
 from scrapeline.stages.publish.draft import Draft
 from scrapeline.storage.decisions import in_quarantine_of
 from scrapeline.storage.revisions import Revisions
@@ -52,7 +53,11 @@ def gather_listed(
 
 
 def survey(
-    backend: Backend, draft: Draft, absence: Absence, should_save: Callable[[], bool]
+    backend: Backend,
+    draft: Draft,
+    absence: Absence,
+    adaptive: AdaptivePages | None,
+    should_save: Callable[[], bool],
 ) -> Iterator[None]:
     """Finds which page types had failures, which link to which, and how many records are in quarantine."""
     links, failed = draft.manifest.links, draft.manifest.failed
@@ -61,12 +66,15 @@ def survey(
             if new := set(job.links_to).difference(links.get(job.page, ()), [FILE]):
                 links[job.page] = sorted(new.union(links.get(job.page, ())))
             # A link that has been dead for long must not put off every removal.
-            broken = _broken_for(job, absence.known.get(packed_request(job.id)), absence.step)
+            before = absence.known.get(packed_request(job.id))
+            broken = _broken_for(job, before, absence.step)
             has_failed = broken <= RUNS_OF_DOUBT if broken else job.state not in PARSED
             if has_failed and job.page not in failed:
                 failed.append(job.page)
             if broken and job.state is State.DONE:
                 draft.emptied = draft.emptied or job.id
+            if adaptive and before and not adaptive.survey(before, job):
+                continue
             if job.records or job.invalid_records:
                 _count_records(backend, job, draft.quarantine.setdefault(job.page, Quarantine()))
         draft.cursor = rows[-1].id
@@ -84,22 +92,30 @@ def _count_records(backend: Backend, job: Job, quarantine: Quarantine) -> None:
 def _broken_for(job: Job, before: KnownPage | None, step: int) -> int:
     """For how many runs in a row the page has been gone, or has lost all of its links, as an error page does."""
     is_empty = job.state is State.DONE and not (job.links_to or job.records) and before and before.had_links
-    if not (is_empty or job.state in (State.GONE, State.SKIPPED)):
+    if job.is_spared or not (is_empty or job.state in (State.GONE, State.SKIPPED)):
         return 0
     return min(max((before.broken if before else 0) + step, 1), RUNS_OF_DOUBT + 1)
 
 
 def index(
-    jobs: Jobs, revisions: Revisions, draft: Draft, absence: Absence, should_save: Callable[[], bool]
+    jobs: Jobs,
+    revisions: Revisions,
+    draft: Draft,
+    absence: Absence,
+    adaptive: AdaptivePages | None,
+    should_save: Callable[[], bool],
 ) -> Iterator[None]:
     """Writes the revision's index of known pages, which lets the next run skip those that are fresh."""
-    manifest, packed = draft.manifest, list[bytes]()
+    manifest, packed, histories = draft.manifest, list[bytes](), list[bytes]()
 
     def flush() -> None:
         if packed:
             manifest.known.append(f"{len(manifest.known):05}-{new_token()[:6]}")
-            revisions.write_known(manifest.revision, manifest.known[-1], b"".join(packed))
+            revisions.write_known(
+                manifest.revision, manifest.known[-1], b"".join(packed), b"".join(histories)
+            )
             packed.clear()
+            histories.clear()
 
     pairs = paired(
         absence.known.after(packed_request(draft.cursor)),
@@ -112,7 +128,9 @@ def index(
             page = _known_page(job, before, absence) if job else before
             assert page
             if (missed := 0 if job else absence.of_page(page)) is not None:
-                packed.append(page._replace(missed=missed).pack())
+                packed.append((page := page._replace(missed=missed)).pack())
+                if adaptive:
+                    histories.append(adaptive.history(before, page, job))
             draft.cursor = owner_prefix(manifest.run) + page.request.hex()
         if len(packed) >= _PAGES_PER_FILE or should_save():
             flush()
@@ -121,6 +139,8 @@ def index(
 
 
 def _known_page(job: Job, before: KnownPage | None, absence: Absence) -> KnownPage:
+    if before and job.is_spared:
+        return before if absence.is_partial else before._replace(parent=packed_request(job.parent or ""))
     broken = _broken_for(job, before, absence.step)
     # A partial run may start at a page that full runs reach through a listing or a sitemap.
     usual = before if absence.is_partial else None

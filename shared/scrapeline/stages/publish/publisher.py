@@ -8,6 +8,7 @@ from scrapeline.datasets.gate.sample import Sample
 from scrapeline.datasets.gate.verdict import pass_judgement
 from scrapeline.datasets.known import KnownIndex
 from scrapeline.datasets.manifest import Manifest
+from scrapeline.datasets.refetch.history import Refetching
 from scrapeline.datasets.removal import Absence, reachable
 from scrapeline.jobs import stored
 from scrapeline.jobs.ids import new_token
@@ -22,6 +23,7 @@ from scrapeline.runs.states import RunState
 from scrapeline.runs.target_state import Held, TargetState
 from scrapeline.stages.deliver import call_for_attention
 from scrapeline.stages.publish import pages
+from scrapeline.stages.publish.adaptive import AdaptivePages
 from scrapeline.stages.publish.draft import Draft, DraftStep, new_manifest
 from scrapeline.stages.publish.merge import Merge
 from scrapeline.stages.publish.other_args import warning_of_other_args
@@ -62,6 +64,7 @@ class _Publisher:
         if draft is None or draft.manifest.base != current:
             draft = Draft(new_manifest(target, run.id, self._base, pipeline.clock.now()))
             draft.manifest.columns = columns_by_version(pipeline.backend.documents, target)
+            draft.manifest.refetching = {page: Refetching() for page in target.adaptive_pages}
             if run.partial:
                 draft.manifest.partial = True
                 draft.manifest.last_full = self._base.full_baseline if self._base else None
@@ -105,12 +108,14 @@ class _Publisher:
             step=0 if self._run.partial or (base and base.run == self._run.id) else 1,
             is_partial=self._run.partial,
         )
+        adaptive = AdaptivePages(self._pipeline, draft, base, absence) if draft.manifest.refetching else None
         if draft.step is DraftStep.SURVEY:
-            yield from pages.survey(self._pipeline.backend, draft, absence, self._should_save)
+            yield from pages.survey(self._pipeline.backend, draft, absence, adaptive, self._should_save)
             draft.step, draft.cursor = DraftStep.INDEX, ""
-        absence = replace(absence, failed=draft.manifest.failed, doubted=self._doubted())
+        paginated = [page for page, leads_to in draft.manifest.links.items() if page in leads_to]
+        absence = replace(absence, failed=draft.manifest.failed, doubted=self._doubted(), paginated=paginated)
         if draft.step is DraftStep.INDEX:
-            yield from pages.index(jobs, self._revisions, draft, absence, self._should_save)
+            yield from pages.index(jobs, self._revisions, draft, absence, adaptive, self._should_save)
             draft.step, draft.cursor = DraftStep.MERGE, ""
         if draft.step is DraftStep.MERGE:
             yield from Merge(self._pipeline, self._run, draft, base, absence).run(self._should_save)
@@ -123,6 +128,7 @@ class _Publisher:
                 quarantine=draft.quarantine,
                 ledger=self._run.ledger or Ledger(),
                 unreached=draft.unreached.kept,
+                rereading=draft.rereading,
             )
             # The last draft may outlive a crash, and must not keep values where `forget` does not look.
             draft.step, draft.sample = DraftStep.COMMIT, Sample()

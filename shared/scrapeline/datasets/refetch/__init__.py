@@ -1,0 +1,1 @@
+"""`refetch = "adaptive"`: a publication learns from its run (`learning`), and the next run chooses (`choice`)."""

@@ -1,0 +1,65 @@
+"""The gate, where a run reads a fifth of the pages, and mostly the busy ones."""
+
+from random import Random
+
+import pytest
+
+from tests.support.nursery import PAGE_TYPES, grow, plant
+from tests.support.site import Answer
+
+PLANTS = 40
+
+
+@pytest.fixture
+def known(workspace):
+    grow(workspace.site, PLANTS)
+    serve(workspace, lambda code: plant(code, note=f"Likes shade number {code}"))
+    workspace.target(pages=PAGE_TYPES + 'refetch = "adaptive"')
+    workspace.run()
+    return workspace
+
+
+def serve(workspace, page, codes=range(PLANTS)):
+    workspace.site.pages.update({f"/plants/{code}": lambda _, code=code: page(code) for code in codes})
+
+
+@pytest.mark.parametrize(
+    ("page", "rule"),
+    [
+        (plant, "fill_drop"),
+        (lambda code: plant(code, "€0.00", f"Likes shade number {code}"), "zeroed"),
+        (lambda code: plant(code, "Ask us", f"Likes shade number {code}"), "quarantined"),
+        (lambda code: Answer(status=404), "shrink"),
+    ],
+)
+def test_a_broken_site_is_held_at_once(known, page, rule):
+    known.run()
+    serve(known, page)
+    assert f"gate.{rule}" in known.run(expect=3).said
+
+
+def test_a_loss_that_was_accepted_is_not_held_again_for_the_next_fifth(known):
+    serve(known, lambda code: Answer(status=404), range(PLANTS))
+    known.run(expect=3)
+    known("publish", "plants", "--accept", "--reason", "closing down")
+    assert "fetched again have" not in known.run(expect=None).said
+
+
+@pytest.mark.slow
+def test_busy_pages_that_are_unlike_the_others_hold_no_run(workspace):
+    random = Random(1)
+    grow(workspace.site, 100)
+    serve(workspace, lambda code: plant(code, note=f"Likes shade number {code}"), range(100))
+    serve(workspace, lambda code: plant(code, f"€{random.randrange(5000, 90000)}.00"), range(15))
+    workspace.target(pages=PAGE_TYPES + 'refetch = "adaptive"')
+    for _ in range(14):
+        workspace.site.log.clear()
+        workspace.run()
+    assert sum(workspace.site.visits(f"/plants/{code}") for code in range(15)) >= 12
+
+
+def test_pages_that_stay_in_quarantine_hold_no_run(workspace):
+    grow(workspace.site, PLANTS)
+    serve(workspace, lambda code: plant(code, "Ask us"), range(6))
+    workspace.target(pages=PAGE_TYPES + 'refetch = "adaptive"')
+    assert not any("Held" in workspace.run(expect=3).said for _ in range(3))
