@@ -31,11 +31,12 @@ class Follow(Source):
     page: str
     """The page type that the link leads to."""
     priority: Priority = "normal"
-    """`"high"` overtakes a backlog."""
+    """`"high"` puts these links [ahead of other jobs](../explanation/politeness.md#priorities)."""
     match: Regex | None = None
     """Keeps only links whose absolute URL, less its fragment, contains this regular expression."""
     each: Parts | None = None
-    """A selector, or `rows`. The link and `context` are then relative to each match. Default: the whole page."""
+    """A selector that splits the page into parts, or `rows`. The link and its `context` are then read from
+    each part. Default: the whole page."""
     context: dict[FieldName, Field] = pydantic.Field(default_factory=dict)
     """Fields of this page, to be [carried](#carried-values) to the linked one."""
 
@@ -50,12 +51,13 @@ class Follow(Source):
 
 class Paginate(Model):
     param: Text
-    """The parameter to change: in the query if it is there, else in the form or JSON if there is one, else
-    in the query. In JSON, dots lead into objects."""
+    """The parameter to change. It goes in the query, unless the query lacks it and the request has a form or
+    JSON. In JSON, dots lead into objects."""
     first: Annotated[int, pydantic.Field(ge=0)] | None = None
-    """What a request without the parameter stands for. Default: `1`, or `0` with a larger `step`."""
+    """The number of the first page, which a request without the parameter is taken to be. Default: `1`, or
+    `0` with a larger `step`."""
     step: Annotated[int, pydantic.Field(ge=1)] = 1
-    """What is added for each page. For an offset, the page size."""
+    """How much the parameter rises with each page. For an offset, this is the page size."""
     cursor: Source | None = None
     """A selector, with `attr` and `regex`, that gives the next value in place of counting."""
     more: Source | None = None
@@ -70,8 +72,8 @@ class Paginate(Model):
 
 class PageType(BrowserSteps):
     render: RenderMode = "never"
-    """Whether a browser [renders](#rendering) the page: also `"always"`, or `"auto"` for when the plain
-    page falls short."""
+    """Whether a browser [renders](#rendering) the page: `"never"`, `"always"`, or `"auto"` for only when the
+    plain page falls short."""
     keep: Many[PictureKind] = ()
     """[Pictures](../how-to/rendering.md#screenshots-and-pdfs) to store of each rendered page: `"screenshot"`, `"pdf"`
     or both."""
@@ -80,17 +82,17 @@ class PageType(BrowserSteps):
     paginate: Paginate | None = None
     """How to ask for the [next page](#pagination) where there is no link to it."""
     auto: AutoKind | None = None
-    """Reads a `"product"` or an `"article"` [with no selector](../how-to/auto.md). `fields` add to its fields, or
-    change one."""
+    """Reads a `"product"` or an `"article"` [with no selector](../how-to/auto.md). `fields` can add fields to
+    it, or change one."""
     each: Each | None = None
     """A [selector](#selectors) with one match for each record, or a table's [rows](../how-to/documents.md).
     Default: one record a page."""
     key: Many[str] = ()
-    """The fields that identify a record. They compare as values, so 6.5 is 6.50. Default: the page's final
-    URL; with `each` or `parser`, all the values."""
+    """The fields that identify a record from run to run. Numbers are compared by value, so 6.5 is 6.50.
+    Default: the page's final URL; with `each` or `parser`, all the values."""
     duplicates: Literal["merge", "keep"] = "merge"
-    """Without a `key`, equal rows are one record. `"keep"` makes [a record of each](pages.md#equal-rows) that
-    a page has."""
+    """Without a `key`, equal rows are merged into one record. `"keep"` makes
+    [a record of each](pages.md#equal-rows)."""
     fields: dict[FieldName, Field] = pydantic.Field(default_factory=dict)
     """The record's [fields](#fields). Without any, the page yields only links."""
     parser: Reference | None = None
@@ -104,16 +106,19 @@ class PageType(BrowserSteps):
     refetch_share: Share = 0.2
     """With `"adaptive"`, the most that a run fetches of this type's known pages. Default: `"20%"`."""
     refetch_files: Literal["always", "never"] = "always"
-    """Whether a file that an earlier run has [downloaded](#files) is downloaded again: also
-    `"never"`."""
+    """`"never"` does not download a [file](#files) again if an earlier run has it."""
     max_age: Duration | None = None
-    """A page or a file fetched longer ago is refetched, whatever `refetch` and `refetch_files` say."""
+    """A page or a file that was fetched longer ago than this is fetched again, whatever `refetch` and
+    `refetch_files` say."""
     remove: Literal["missing", "never"] = "missing"
-    """`"never"` keeps records that leave the site."""
+    """By default a record that has left the site is [removed](datasets.md#when-a-record-is-removed).
+    `"never"` keeps it."""
     stop_at_known: bool = False
-    """Leaves out links to this same page type once a page lists nothing new."""
+    """[Ends a listing](../how-to/incremental.md) at the first page that links to nothing new, by dropping its
+    links to this same page type."""
     review: Many[JmesPath] = ()
-    """JMESPath conditions on a valid record's values that send it to review all the same."""
+    """JMESPath conditions on a record's values. A record that meets one goes to
+    [review](../how-to/review.md), even if it is valid."""
 
     @model_validator(mode="before")
     @classmethod
