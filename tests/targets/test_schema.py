@@ -61,10 +61,13 @@ def test_a_default_that_is_shown_loads_as_the_real_one():
         shown = {key.name: key.default for key in keys_of(model) if key.default is not None}
         assert shown and model.model_validate(shown).model_dump() == model().model_dump()
     assert KEYS["FetchSettings.timeout"]["default"] == "30s"
+    assert KEYS["PageType.refetch_share"]["default"] == "20%"
 
 
 def test_only_keys_that_take_any_value_are_left_unchecked():
-    unchecked = {key.partition(".")[2] for key, rule in KEYS.items() if set(rule) <= {"description"}}
+    unchecked = {
+        key.partition(".")[2] for key, rule in KEYS.items() if set(rule) <= {"description", "default"}
+    }
     assert unchecked == {"default", "min", "max", "json"}, "Add the new validator to targets/schema.py."
 
 

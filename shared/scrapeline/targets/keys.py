@@ -65,7 +65,7 @@ def _written_default(field: FieldInfo) -> object:
                 return f"{value / 10**6:g}MB"
             case "parse_rate":
                 return f"{value:g}/s"
-            case "_parse_share":
+            case "parse_share" | "_parse_share":
                 return f"{value:.0%}"
             case "_parse_factor":
                 return round(value)

@@ -101,10 +101,10 @@ class PageType(BrowserSteps):
     """A [pydantic model](../how-to/python.md#models) that every record must fit, such as `"shops:Shop"`."""
 
     refetch: Literal["always", "never", "lastmod", "adaptive"] = "always"
-    """Whether a page that the dataset has is fetched again: also `"never"`, `"lastmod"` to go by the
-    sitemap, or `"adaptive"` to go by [how often it changes](../how-to/adaptive.md)."""
+    """Whether a [known page](../how-to/incremental.md) is fetched again: `"always"`, `"never"`, `"lastmod"`
+    to go by the sitemap, or `"adaptive"` to go by [how often it changes](../how-to/adaptive.md)."""
     refetch_share: Share = 0.2
-    """With `"adaptive"`, the most that a run fetches of this type's known pages. Default: `"20%"`."""
+    """With `"adaptive"`, the largest share of this type's known pages that a run fetches."""
     refetch_files: Literal["always", "never"] = "always"
     """`"never"` does not download a [file](#files) again if an earlier run has it."""
     max_age: Duration | None = None

@@ -162,6 +162,8 @@ class _Builder:
                 return _text(f"{rate}|{_in_any_case(['unlimited'])}", "1/s", "10/min", "1/5s", "unlimited")
             case "_parse_hours":
                 return _text(r"\d\d?:\d\d\s*[-–]\s*\d\d?:\d\d", "22:00-06:00")
+            case "parse_share":
+                return _text(rf"{_NUMBER}\s*%", "20%")
             case "_parse_share":
                 return _either(_text(rf"{_NUMBER}\s*%", "30%"), _SWITCHED_OFF)
             case "_parse_factor":
