@@ -2,6 +2,6 @@
 
 import sys
 
-from scrapeline.cli import main
+from scrapeline.cli import program
 
-sys.exit(main())
+sys.exit(program())

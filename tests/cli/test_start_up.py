@@ -23,7 +23,18 @@ HEAVY_LIBRARIES = [
         "fastapi",
         "http.client",
     ),
-    *("jinja2", "parsel", "playwright", "price_parser", "pyarrow", "pygal", "requests", "rich", "scrapy"),
+    *(
+        "jinja2",
+        "jmespath",
+        "parsel",
+        "playwright",
+        "price_parser",
+        "pyarrow",
+        "pygal",
+        "requests",
+        "rich",
+        "scrapy",
+    ),
     *("selectolax", "sqlalchemy", "ssl", "tomlkit", "urllib3"),
 ]
 READERS_OF_PAGES = ["documents.document", "forms", "links", "pdf", "records", "tables", "values"]
@@ -92,3 +103,23 @@ def _leads(process):
         return os.getsid(process.pid) == process.pid
     except ProcessLookupError:
         return False
+
+
+def test_the_quick_exit_keeps_the_status_and_runs_what_was_left_to_the_end():
+    program = """
+import atexit, sys, threading
+from scrapeline import cli
+
+def main():
+    atexit.register(print, "tidied", end="")
+    threading.Timer(0.1, print, ["thread"]).start()
+    return 3
+
+cli.main = main
+sys.exit(cli.program())
+"""
+    buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, env=buffered)
+
+    assert (done.returncode, done.stdout, done.stderr) == (3, "thread\ntidied", "")

@@ -1,20 +1,21 @@
-"""Compiles the selector languages. Loading a target and parsing a page use the same functions."""
+"""Compiles the selector languages. Loading a target and parsing a page use the same functions.
+
+A language's library is imported when a target first uses that language.
+"""
 
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-import jmespath
-from cssselect import HTMLTranslator, SelectorError
-from jmespath.exceptions import JMESPathError
-from jmespath.functions import Functions
-from jmespath.parser import ParsedResult
 from lxml import etree
 from pydantic import AfterValidator
 
 from scrapeline.targets.errors import suggest
 from scrapeline.targets.xpath_names import by_written_name, rewrite_names
+
+if TYPE_CHECKING:
+    from jmespath.parser import ParsedResult
 
 _SPECIAL_SPACE = re.compile(r"(?<!\\)[^\S\x00-\x7f]")
 XPATH_NAMESPACES = {"re": "http://exslt.org/regular-expressions"}
@@ -33,6 +34,8 @@ _XPATH_FUNCTIONS = re.findall(
 @cache
 def css_as_xpath(css: str, *, xml: bool = False) -> str:
     """Translates CSS to XPath. Names are case-sensitive in XML, and not in HTML."""
+    from cssselect import HTMLTranslator, SelectorError
+
     if re.search(r"::(text|attr)\b", css):
         raise ValueError('::text and ::attr() are not CSS; leave them out, and add attr = "NAME" if needed')
     try:
@@ -71,7 +74,10 @@ def _check_xpath_names(xpath: str) -> None:
 
 
 @cache
-def compile_jmespath(path: str) -> ParsedResult:
+def compile_jmespath(path: str) -> "ParsedResult":
+    import jmespath
+    from jmespath.exceptions import JMESPathError
+
     try:
         compiled = jmespath.compile(path)
     except JMESPathError:
@@ -92,6 +98,8 @@ def _check_jmespath_functions(node: Mapping[str, Any]) -> None:
 
 
 def _check_jmespath_call(name: str, arguments: int) -> None:
+    from jmespath.functions import Functions
+
     known: Mapping[str, Any] = Functions.FUNCTION_TABLE
     if name not in known:
         raise ValueError(f"JMESPath has no function {name}(); {suggest(name, known)}")

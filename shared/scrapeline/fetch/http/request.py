@@ -12,7 +12,7 @@ from scrapeline.fetch.credentials import Outgoing
 from scrapeline.fetch.http.handles import Route
 
 _METHOD_AND_URL = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+ [!-~]+")
-_HEADER = re.compile(r"[!-9<-~]+: [^\r\n\0\u0100-\U0010ffff]*")
+_HEADER = re.compile(r"[!-9<-~]+: [\x01-\t\v\f\x0e-\xff]*")
 # To libcurl, a name with no value means "do not add your own".
 _NO_DEFAULTS = {
     name.lower(): f"{name}:".encode()
