@@ -271,14 +271,16 @@ class Target(Model):
     def _parser_versions(self) -> dict[str, str]:
         # Defaults are left out, so that a release which adds a key does not change every version.
         keys = {"timezone", "locale", "html", "ignore_params"}
-        shared = self.model_dump(include=keys, exclude_defaults=True)
+        shared, pages = self.model_dump(include=keys, exclude_defaults=True), self._written_pages()
         return dict.fromkeys((SITEMAP, FILE), "built-in") | {
-            name: _digest(
-                [shared, page.model_dump(by_alias=True, exclude_defaults=True, exclude=_NOT_PARSING)]
-                + [AUTO_RULES] * page.uses_auto
-            )
+            name: _digest([shared, _without(pages[name], _NOT_PARSING)] + [AUTO_RULES] * page.uses_auto)
             for name, page in self.pages.items()
         }
+
+    def _written_pages(self) -> dict[str, dict[str, Any]]:
+        # Through the target, whose schema is built already. Each page type's own would have to be built too.
+        written: dict[str, Any] = self.model_dump(include={"pages"}, by_alias=True, exclude_defaults=True)
+        return dict(written.get("pages", {}))
 
     def definition(self, page: str) -> dict[str, str]:
         """A digest of each field's definition, by name.
@@ -286,7 +288,8 @@ class Target(Model):
         The one under "" covers what decides which records exist.
         """
         kind, shared = self.pages[page], (self.timezone, self.locale)
-        written = kind.model_dump(by_alias=True, exclude_defaults=True)
+        pages = self._written_pages()
+        written = pages[page]
         fields = written.get("fields", {})
         whole = [written.get(key) for key in ("each", "parser", "model")]
         if self.html != "libxml2":  # Left out by default, so that stored digests stay comparable.
@@ -297,9 +300,9 @@ class Target(Model):
         if kind.duplicates != "merge":
             shape.append(kind.duplicates)
         shape += (
-            follow.model_dump(by_alias=True, exclude_defaults=True, exclude={"priority"})
-            for other in self.pages.values()
-            for follow in other.follow
+            _without(pages[name]["follow"][number], {"priority"})
+            for name, other in self.pages.items()
+            for number, follow in enumerate(other.follow)
             if follow.page == page
         )
         return {"": _digest(shape)} | {
@@ -367,6 +370,10 @@ class Target(Model):
             return True
         local = datetime.fromtimestamp(at, ZoneInfo(self.timezone))
         return any(hours.includes(local.hour * 60 + local.minute) for hours in self.fetch.hours)
+
+
+def _without(table: dict[str, Any], keys: set[str]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key not in keys}
 
 
 def _digest(definition: object) -> str:
