@@ -88,3 +88,16 @@ def test_check_names_a_middleware_that_scrapy_refuses_and_a_proxy_in_the_environ
     said = project("check").said
     assert "plain process_spider_output" in said
     assert "HTTPS_PROXY" in said
+
+
+def test_an_item_whose_key_was_corrected_is_the_record_that_the_site_later_gives(project, site):
+    before = "class Plant(scrapy.Item):\n    name = scrapy.Field()"
+    body = 'def parse(self, r): yield Plant(name=r.css("h1::text").get())'
+    write_spider(project.folder, site, body, keys='key = "name"\n', before=before)
+    project.run(expect=3)
+    project("review", "approve", "plants", "--all", "--set", "name=Fern")
+    (corrected,) = project.records()
+    site.pages["/"] = "<h1>Fern</h1>"
+    project.run()
+    assert [record["_meta"]["id"] for record in project.records()] == [corrected["_meta"]["id"]]
+    assert project("changes", "plants", "--json").rows == []

@@ -71,6 +71,8 @@ class Item(NamedTuple):
     """Empty when the record is valid. Each starts with its field's name."""
     files: tuple[str, ...] = ()
     """The URLs in its fields of type `file`."""
+    key_suffix: str = ""
+    """Of a spider's invalid item: what its class adds to its key, and so to one that a reviewer corrects."""
 
 
 def is_nan(value: object) -> bool:

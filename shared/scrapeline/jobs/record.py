@@ -17,6 +17,8 @@ class Record(StoredRow, frozen=True, kw_only=True):
     """A reviewer has rejected it, so it no longer waits for review."""
     files: tuple[str, ...] = ()
     """The URLs of its fields of type `file`, whose downloads are records of their own."""
+    key_suffix: str = ""
+    """See `Item`."""
 
     url: str
     fetched_at: float

@@ -43,7 +43,7 @@ class PageItems:
             made = self._keyed.make(record, self._origin)
             # A product and a review may both have the id 1.
             kind = "" if type(item) is dict else f" {type(item).__name__}"
-            self.items.append(made._replace(key=made.key + kind))
+            self.items.append(made._replace(key=made.key + kind, key_suffix=kind if made.problems else ""))
             return
         made = self._keyless.make(record, self._origin)
         is_numbered = not (ids or self._page.merges_items)

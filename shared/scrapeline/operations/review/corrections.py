@@ -60,9 +60,8 @@ def correct(target: Target, record: Record, typed: Mapping[str, str]) -> tuple[d
     for name, field in fields.items():
         if field.type == "datetime" and isinstance(values.get(name), str):
             values[name] = read_instant(values[name])
-    return corrected, record_id(
-        record.owner, record.page, ItemMaker(page).make(RawRecord(values | corrected), record.url).key
-    )
+    key = ItemMaker(page).make(RawRecord(values | corrected), record.url).key
+    return corrected, record_id(record.owner, record.page, key + record.key_suffix)
 
 
 def unusual_values(target: Target, record: Record) -> dict[str, Any]:

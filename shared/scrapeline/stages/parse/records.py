@@ -54,6 +54,7 @@ def records_of(target: Target, run: Run, job: Job, page: Parsed) -> list[Record]
             values=item.values,
             problems=item.problems,
             files=item.files,
+            key_suffix=item.key_suffix,
             url=page.url,
             fetched_at=page.fetched_at,
             run=job.run,
