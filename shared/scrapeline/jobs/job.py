@@ -149,6 +149,8 @@ class Job(StoredRow, frozen=True, kw_only=True):
 
     Set only after a crash, so that another can be blamed on this job.
     """
+    store_errors: int = 0
+    """How often the store has failed while this job was parsed."""
     stored_so_far: StoredSoFar | None = None
     generation: int = 0
     """Incremented when the capture is parsed again, so that the new records replace the old."""

@@ -171,6 +171,11 @@ def release_from_parsing(job: Job, now: float, stored_so_far: StoredSoFar | None
     return _amend(job, parsing_by=None, due=now, stored_so_far=stored_so_far or job.stored_so_far)
 
 
+def put_off_parsing(job: Job, until: float) -> Change:
+    """After an error of the store's."""
+    return _amend(job, parsing_by=None, due=until, store_errors=job.store_errors + 1)
+
+
 class ParseResult(NamedTuple):
     """The counts and problems from parsing one page."""
 
@@ -273,6 +278,7 @@ def replay(job: Job, now: float, state: State) -> Change:
         attempts=job.attempts if state is State.FETCHED else 0,
         generation=job.generation + 1,
         offline=False,
+        store_errors=0,
         crashes=0,
         failure=None,
         detail="",
@@ -289,6 +295,7 @@ def parse_again(job: Job, now: float, why: str, *, offline: bool = True) -> Chan
         why,
         generation=job.generation + 1,
         offline=offline,
+        store_errors=0,
         failure=None,
         detail="",
         **counts,

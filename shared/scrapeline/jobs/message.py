@@ -99,7 +99,7 @@ def messages_for(jobs: Iterable[Job], now: float) -> list[Message]:
                     Message(queue, job.target, job.id, wait, 1, "", job.host, is_submitted, job.cohort)
                 )
             case State.FETCHED:
-                wait *= bool(job.parsing_by)
+                wait *= bool(job.parsing_by or job.store_errors)
                 messages.append(Message(Queue.PARSE, job.target, job.id, wait, is_submitted=is_submitted))
             case State.DEAD:
                 messages.append(Message(Queue.DEAD, job.target, job.id))

@@ -18,6 +18,7 @@ from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.pipeline.tombstones import forgotten
 from scrapeline.pipeline.triage import triage
+from scrapeline.ports import StoreError
 from scrapeline.runs.run import Run
 from scrapeline.runs.target_state import TargetState
 from scrapeline.sandbox import Borrow, Parsed, SandboxInterrupted, Unparsed, asked_by, longest_parse
@@ -25,6 +26,7 @@ from scrapeline.stages.parse.links import LinkFollower, UnfollowedLinks
 from scrapeline.stages.parse.models import note_models
 from scrapeline.stages.parse.record_writer import RecordWriter
 from scrapeline.stages.parse.records import checksum_of_page, keep_file, records_of
+from scrapeline.stages.parse.store_errors import after_store_error
 from scrapeline.storage.captures import read_records
 from scrapeline.storage.decisions import decided
 from scrapeline.storage.request_parts import RequestLost, WholeRequests
@@ -48,6 +50,7 @@ class Parser:
         self._pipeline, self._links, self._borrow = pipeline, LinkFollower(pipeline), borrow
 
     def handle(self, messages: Sequence[Message], deadline: Deadline) -> Generator[list[Message], None, None]:
+        refusal = None
         for name, group in by_target(messages).items():
             ready, finished, _ = triage(self._pipeline, name, group, frozenset({State.FETCHED}))
             yield finished
@@ -55,20 +58,32 @@ class Parser:
                 continue
             redelivered = {message.job for message in group if message.receives > 1}
             for run, jobs in ready:
-                suspects = {job.id: job for job in jobs if job.crashes or job.id in redelivered}
-                for together in _portions([job for job in jobs if job.id not in suspects]):
-                    self._parse(target, run, together, deadline)
-                    yield answered(group, together)
-                for suspect in suspects.values():
-                    self._parse_alone(target, run, suspect, deadline)
-                    yield answered(group, [suspect])
+                suspects = {
+                    job.id: job for job in jobs if job.crashes or job.store_errors or job.id in redelivered
+                }
+                together = _portions([job for job in jobs if job.id not in suspects])
+                for portion in (*filter(None, together), *([job] for job in suspects.values())):
+                    is_suspect = portion[0].id in suspects
+                    taken = self._claim(target, portion[0], deadline) if is_suspect else portion
+                    try:
+                        self._parse(target, run, taken, deadline)
+                    except StoreError as error:
+                        refusal, now = error, self._pipeline.clock.now()
+                        # The messages of jobs that had moved on come again, to send what those call for.
+                        put_off = self._pipeline.commit([after_store_error(job, now, error) for job in taken])
+                        yield answered(group, put_off)
+                    else:
+                        yield answered(group, portion)
+        if refusal:
+            raise refusal
 
-    def _parse_alone(self, target: Target, run: Run, job: Job, deadline: Deadline) -> None:
-        """For a job that may have killed a worker. It is claimed, so that another death is counted against it."""
+    def _claim(self, target: Target, job: Job, deadline: Deadline) -> list[Job]:
+        """For a job that may have killed a worker, so that another death is counted against it."""
         pipeline = self._pipeline
         until = min(deadline.at, pipeline.clock.now() + _LEASE_ALONE + target.limits.extra_parse_time)
-        claim = lifecycle.claim_for_parsing(job, worker=pipeline.worker, until=until)
-        self._parse(target, run, pipeline.backend.jobs.swap([claim]), deadline)
+        return pipeline.backend.jobs.swap(
+            [lifecycle.claim_for_parsing(job, worker=pipeline.worker, until=until)]
+        )
 
     def _parse(self, target: Target, run: Run, jobs: list[Job], deadline: Deadline) -> None:
         if not jobs:
