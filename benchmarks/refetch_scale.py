@@ -65,7 +65,9 @@ def crawl(pipeline: Pipeline, pages: int) -> Iterator[str]:
         if run.base and not number:
             yield "has chosen"
         # One page in ten has changed.
-        jobs = [done.but(id=each.id, checksum=bool(run.base) * each.link.url.endswith("0")) for each in wanted]
+        jobs = [
+            done.but(id=each.id, checksum=bool(run.base) * each.link.url.endswith("0")) for each in wanted
+        ]
         requested += len(pipeline.backend.jobs.add(jobs, limit=pages).created)
     pipeline.runs.change(run.id, finish_seeding)
     audit(pipeline, replace(run, state=RunState.CRAWLING), Deadline(), stall_seconds=0)
@@ -88,7 +90,9 @@ def step_alone(step: str, folder: Path, pages: int) -> None:
         began = time.process_time()
         for what in STEPS[step](pipeline_in(store, folder), pages):
             peak = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
-            print(f"  {what}: {time.process_time() - began:.0f} s of CPU, {peak:.0f} MB at the peak", flush=True)
+            print(
+                f"  {what}: {time.process_time() - began:.0f} s of CPU, {peak:.0f} MB at the peak", flush=True
+            )
 
 
 def main(pages: int) -> None:

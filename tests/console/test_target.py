@@ -1,5 +1,6 @@
 """A target's page, its buttons, and the pages of its runs."""
 
+import re
 import threading
 
 import pytest
@@ -155,3 +156,14 @@ def test_an_unknown_address_says_so_and_names_the_nearest_target(visitor):
     ):
         assert "Go to the overview" in visitor.open(path, 404).text
     assert "only takes a form" in visitor.open("/targets/teas/accept", 405).text
+
+
+def test_the_summary_says_what_adaptive_refetching_saves(own, workspace, nursery, open_tab):
+    workspace.target(pages=PAGE_TYPES + 'refetch = "adaptive"')
+    workspace.run()
+    workspace.run()
+    tab = open_tab(own)
+    tab.goto("/targets/plants")
+    expect(tab.locator(".stats").first).to_contain_text(
+        re.compile(r"Requests saved\s*2\s*expected staleness \d")
+    )

@@ -1,12 +1,15 @@
 """`refetch = "adaptive"`: which pages a run requests, and what becomes of the others."""
 
 import shutil
+from contextlib import suppress
 from itertools import count
 
 import pytest
 
+from scrapeline.jobs.message import Queue
 from scrapeline.targets import Target
 from tests.support.nursery import PAGE_TYPES, grow, index, plant
+from tests.support.rigs import WorkerDied
 from tests.support.shelves import ROWS, changes, shelf
 from tests.support.site import Answer
 
@@ -45,6 +48,7 @@ def test_a_run_requests_its_share_and_the_new_pages_and_keeps_the_rest(anywhere)
     assert "4,800 requests saved" in anywhere("estimate", "plants", "--pages", "7000").out
 
 
+@pytest.mark.slow
 def test_a_page_is_busy_when_its_records_change_and_not_when_its_bytes_do(workspace):
     known(workspace, 8, HALF)
     ticks = count()
@@ -88,6 +92,7 @@ def test_a_page_keeps_its_validators_while_it_waits(workspace):
 
 
 @pytest.mark.parametrize("status", [404, 400])
+@pytest.mark.slow
 def test_pages_that_keep_failing_stay_within_the_share_and_starve_nobody(workspace, status):
     known(workspace, 8, HALF, top="gate.shrink = false")
     workspace.site.pages.update({f"/plants/{code}": Answer(status=status) for code in range(4)})
@@ -95,7 +100,9 @@ def test_pages_that_keep_failing_stay_within_the_share_and_starve_nobody(workspa
     assert {len(run) for run in runs} == {4} and set().union(*runs) == set(range(8))
     assert workspace.codes() == list(range(4 if status == 404 else 0, 8))
     grow(workspace.site, 8)
-    assert set().union(*(requested(workspace, expect=None) for _ in range(8))) == set(workspace.codes())
+    for _ in range(8):
+        workspace.run(expect=None)
+    assert workspace.codes() == list(range(8))
 
 
 def test_pages_that_are_kept_but_no_longer_linked_take_no_part_of_the_share(workspace):
@@ -165,12 +172,43 @@ def test_a_spared_listing_still_leads_to_its_pages(anywhere):
     assert sorted(turns) == [0, 1]
 
 
+@pytest.mark.slow
+def test_a_listing_whose_links_change_is_busy(workspace):
+    grow(workspace.site, 20)
+    ticks = count(8)
+    workspace.site.pages |= {f"/list/{number}": index([number]) for number in range(8)}
+    workspace.site.pages["/list/5"] = lambda _: index([next(ticks)])
+    starts = ", ".join(f'"{{site}}/list/{number}"' for number in range(8))
+    workspace.target(pages=LISTING.replace(ADAPTIVE, HALF) + 'refetch = "never"', start=starts)
+    assert all(5 in run for run in [requested(workspace, under="/list/") for _ in range(9)][-4:])
+
+
+def test_deaths_and_duplicated_messages_cost_no_request_beyond_the_share(rig, site):
+    grow(site, 4)
+    paginate(site, range(4))
+    rig.target(pages=LISTING + HALF, start='"{site}/list/0"')
+    rig.start()
+    rig.finish()
+    site.log.clear()
+    rig.start()
+    while fetches := rig.take(Queue.FETCH):
+        rig.fetch(fetches)
+        rig.fetch(fetches)
+        with suppress(WorkerDied):
+            rig.parse(parses := rig.take(Queue.PARSE), backend=rig.failing("jobs", "swap"))
+        rig.parse(parses + parses)
+    rig.finish()
+    assert sorted(path.split("/")[1] for path in site.paths) == ["list", "plants", "plants"]
+    assert (rig.state().run.publication.records, rig.state().run.publication.changes) == (4, {})
+
+
 def test_a_listing_whose_capture_has_expired_is_requested(workspace):
     listed(workspace, 6)
     shutil.rmtree(workspace.folder / ".scrapeline/captures")
     assert (requested(workspace, under="/list/"), len(workspace.codes())) == ([0, 1, 2], 6)
 
 
+@pytest.mark.slow
 def test_an_entry_that_is_pushed_on_to_a_spared_page_stays_and_one_that_left_goes(workspace):
     listed(workspace, 8, LISTING.replace(ADAPTIVE, HALF))
     paginate(workspace.site, [8, 0, 1, 2, 3, 4, 5, 6])
@@ -180,7 +218,8 @@ def test_an_entry_that_is_pushed_on_to_a_spared_page_stays_and_one_that_left_goe
     assert workspace.codes() == [*range(7), 8]
 
 
-def test_so_does_a_row(workspace):
+@pytest.mark.slow
+def test_a_row_that_is_pushed_on_to_a_spared_page_stays_and_one_that_left_goes(workspace):
     def page(codes, following):
         return shelf(codes) + (f'<a href="{following}">On</a>' if following else "")
 

@@ -90,3 +90,12 @@ def test_a_page_number_that_the_class_holds_goes_on_counting(run, site):
 def test_closespider_pagecount_bounds_the_run(run, site):
     run(THREE + "def plant(self, r): pass", settings="CLOSESPIDER_PAGECOUNT = 2")
     assert len(site.paths) == 2
+
+
+def test_adaptive_callbacks_keep_to_their_share_and_lose_no_item(run, rig, site):
+    body = THREE + 'def plant(self, response):\n    yield {"name": response.css("h1::text").get()}\n'
+    keys = '[pages.parse]\nrefetch = "adaptive"\n[pages.plant]\nrefetch = "adaptive"\n'
+    for _ in range(4):
+        run(body, keys=keys)
+    assert [site.visits(f"/{n}") for n in (1, 2, 3)] == [2, 2, 2]
+    assert (rig.state().run.publication.records, rig.state().run.publication.changes) == (3, {})

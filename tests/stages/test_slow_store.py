@@ -137,3 +137,22 @@ def test_the_notes_of_listed_pages_are_read_once_across_invocations(local_rig, s
     assert invocations > 2 and store.calls["blobs.read"] < 400
     assert (rig.state().run.publication.records, rig.state().run.publication.changes) == (3, {})
     assert not [key for key in rig.backend.blobs.list(revisions.folder) if "/drafts/" in key]
+
+
+def test_adaptive_pages_are_counted_once_across_invocations(local_rig, site, monkeypatch):
+    monkeypatch.setattr("scrapeline.stages.publish.pages._AT_ONCE", 2)
+    rig = local_rig
+    grow(site, 10)
+    rig.target(pages=PAGE_TYPES + 'refetch = "adaptive"\nrefetch_share = "50%"')
+    for _ in range(3):
+        run = rig.start()
+        for _ in ("index", "plants"):
+            rig.fetch()
+            rig.parse()
+        close_if_over(rig.worker(), run.id, Deadline())
+        while rig.state().run.is_open:
+            publish_and_deliver(rig.worker(), "plants", Deadline(0))
+    manifest = Revisions(rig.backend.blobs, "plants").manifest(rig.state().dataset)
+    assert len(manifest.known) > 2
+    assert (manifest.refetching["plant"].pages, manifest.refetching["plant"].saved) == (10, 5)
+    assert [site.visits(f"/plants/{code}") for code in range(10)] == [2] * 10

@@ -63,3 +63,4 @@ def test_pages_that_stay_in_quarantine_hold_no_run(workspace):
     serve(workspace, lambda code: plant(code, "Ask us"), range(6))
     workspace.target(pages=PAGE_TYPES + 'refetch = "adaptive"')
     assert not any("Held" in workspace.run(expect=3).said for _ in range(3))
+    assert "Held" not in workspace("reparse", "plants", expect=None).said

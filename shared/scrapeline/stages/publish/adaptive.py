@@ -31,7 +31,7 @@ class AdaptivePages:
             return True
         learner.survey(before, job)
         rereading = self._draft.rereading.setdefault(job.page, Rereading())
-        if job.is_spared or not (before.fetched_at or self._is_repeat):
+        if job.is_spared or not before.fetched_at:
             rereading.set_aside += 1
             rereading.dead_set_aside += job.state is State.DEAD
             return False
