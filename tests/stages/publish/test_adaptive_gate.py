@@ -38,6 +38,15 @@ def test_a_broken_site_is_held_at_once(known, page, rule):
     assert f"gate.{rule}" in known.run(expect=3).said
 
 
+def test_a_field_that_empties_is_held_on_three_pages(workspace):
+    grow(workspace.site, 15)
+    serve(workspace, lambda code: plant(code, note=f"Likes shade number {code}"))
+    workspace.target(pages=PAGE_TYPES + 'refetch = "adaptive"')
+    workspace.run()
+    serve(workspace, plant)
+    assert "gate.fill_drop" in workspace.run(expect=3).said
+
+
 def test_a_loss_that_was_accepted_is_not_held_again_for_the_next_fifth(known):
     serve(known, lambda code: Answer(status=404), range(PLANTS))
     known.run(expect=3)
@@ -55,6 +64,7 @@ def test_busy_pages_that_are_unlike_the_others_hold_no_run(workspace):
     for _ in range(14):
         workspace.site.log.clear()
         workspace.run()
+        assert workspace("status", "plants", "--json").rows[0]["diagnosis"] == []
     assert sum(workspace.site.visits(f"/plants/{code}") for code in range(15)) >= 12
 
 

@@ -19,6 +19,8 @@ Declared = Mapping[str, Mapping[str, Field] | None]
 _FEWEST_RECORDS = 10
 # A run that reads everything sees the same records again, so a smaller sample is enough.
 _FEWEST_OF_A_WHOLE_RUN = 5
+# A finding on these must also be borne out by the same records' old values.
+_FEWEST_REREAD = 3
 _ENOUGH_TO_LEARN_FROM = 30
 _LEAST_THAT_CAN_VANISH = 0.05
 _LEFT_WHEN_VANISHED = 0.05
@@ -56,7 +58,9 @@ class _FieldTotals(NamedTuple):
 
     @property
     def fewest(self) -> int:
-        return _FEWEST_OF_A_WHOLE_RUN if self.is_whole or self.is_reread else _FEWEST_RECORDS
+        if self.is_reread:
+            return _FEWEST_REREAD
+        return _FEWEST_OF_A_WHOLE_RUN if self.is_whole else _FEWEST_RECORDS
 
 
 def judge_totals(

@@ -49,7 +49,9 @@ def diagnose(status: Status, *, is_deployed: bool) -> list[Diagnosis]:
             found.append(Diagnosis("outage", f"Jobs wait, because {status.outage}.", f"jobs {name}"))
         elif signals.fetches >= _FEWEST_FETCHES:
             found += _fetching(name, signals, status.signals_before)
-        found += _parsing(run, signals, status.signals_before)
+        # Two runs read different pages of an adaptive type, so only the gate can say whether its fields fell.
+        sampled = () if status.state.held else target.adaptive_pages
+        found += _parsing(run, signals, status.signals_before, sampled)
     found += _concerns(status)
     found += _loads(status)
     if run and signals:
@@ -102,10 +104,12 @@ def _commonest_error(signals: RunSignals) -> str:
     return f"mostly {max(ERRORS, key=lambda error: signals.outcomes.get(error, 0))}"
 
 
-def _parsing(run: Run, signals: RunSignals, before: RunSignals | None) -> Iterator[Diagnosis]:
+def _parsing(
+    run: Run, signals: RunSignals, before: RunSignals | None, sampled: tuple[str, ...]
+) -> Iterator[Diagnosis]:
     if (signals.error_rate or 0) >= HIGH_ERROR_RATE:
         return
-    signs = list(islice(_fields_that_fell(signals, before), 3)) if before else []
+    signs = list(islice(_fields_that_fell(signals, before, sampled), 3)) if before else []
     for what, cases, rate, rate_before in (
         ("pages do not match", signals.mismatches, signals.mismatch_rate, before and before.mismatch_rate),
         (
@@ -134,8 +138,10 @@ def _parsing(run: Run, signals: RunSignals, before: RunSignals | None) -> Iterat
         yield Diagnosis("parser drift", explanation, f"repair {run.target}")
 
 
-def _fields_that_fell(signals: RunSignals, before: RunSignals) -> Iterator[str]:
+def _fields_that_fell(signals: RunSignals, before: RunSignals, sampled: tuple[str, ...]) -> Iterator[str]:
     for path, filled in signals.completeness.items():
+        if path.partition(".")[0] in sampled:
+            continue
         fall = before.completeness.get(path, 0) - filled
         if fall >= _NOTABLE_RISE and round(fall * signals.records) >= _FEWEST_CASES:
             yield f"{path} is in {share(filled)} of records, down from {share(before.completeness[path])}"

@@ -155,8 +155,6 @@ class Parser:
     def _count_mismatches(self, target: Target, jobs: list[Job]) -> None:
         # A job with a generation was replayed. Those fail in a row because they failed before, whatever the site does.
         jobs = [job for job in jobs if not job.generation and job.failure is not Failure.PARSER_ERROR]
-        # An old capture says nothing of today's site.
-        jobs = [job for job in jobs if not job.is_spared]
         # Nor does a row of links to files say anything about the site's design.
         of_files = (BinaryBody.OPENING, UnreadableFile.OPENING)
         jobs = [job for job in jobs if not (job.detail or "").startswith(of_files)]
@@ -167,7 +165,8 @@ class Parser:
             return
 
         def count(state: TargetState) -> None:
-            for job in jobs:
+            # An old capture says nothing of today's site.
+            for job in (job for job in jobs if not job.is_spared):
                 streak = state.mismatches.pop(job.page, 0) + 1
                 if job.failure is Failure.PARSER_MISMATCH:
                     state.mismatches[job.page] = streak
