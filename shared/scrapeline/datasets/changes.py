@@ -16,7 +16,10 @@ class FeedEntry(NamedTuple):
     line: str
 
 
-def change_of(old: Row | None, new: Row | None, before: Manifest | None, after: Manifest) -> FeedEntry | None:
+def change_of(
+    old: Row | None, new: Row | None, before: Manifest | None, after: Manifest, new_line: str = ""
+) -> FeedEntry | None:
+    """`new_line` is `new.line`, for a caller that has it already."""
     if (row := new or old) is None:
         return None
     fields = {}
@@ -32,7 +35,7 @@ def change_of(old: Row | None, new: Row | None, before: Manifest | None, after: 
     else:
         kind, cause = NEW if new else REMOVED, _cause_of_presence(row.page, before, after)
     head = f'"change": "{kind}", "cause": "{cause}", "id": "{row.id}", "fields": {json_text.dumps(fields)}'
-    return FeedEntry(kind, f'{{{head}, "record": {row.line}}}')
+    return FeedEntry(kind, f'{{{head}, "record": {new_line or row.line}}}')
 
 
 def kind_of_change(line: str) -> str:

@@ -1,7 +1,8 @@
 """The stored form of rows and documents: JSON text behind a format version."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any, Self, TypeVar
 
@@ -13,6 +14,8 @@ from scrapeline.errors import OperationalError
 FORMAT = 1
 
 T = TypeVar("T")
+Row = TypeVar("Row", bound="StoredRow")
+_LINE_OF_A_ROW = f"\n{FORMAT}:{{"
 # A project's parser may hand over a subclass of str.
 _ROW_ENCODER = msgspec.json.Encoder(enc_hook=str.__str__)
 
@@ -42,8 +45,8 @@ def _adapter(kind: type[Any]) -> TypeAdapter[Any]:
 
 
 @cache
-def _row_decoder(kind: type[Any]) -> Callable[[str], Any] | None:
-    return msgspec.json.Decoder(kind).decode if issubclass(kind, StoredRow) else None
+def _row_decoder(kind: type[Any]) -> "msgspec.json.Decoder[Any]":
+    return msgspec.json.Decoder(kind)
 
 
 def dump(value: object) -> str:
@@ -56,6 +59,17 @@ def load(kind: type[T], text: str) -> T:
         return _checked(kind, int(version), body)
     except ValueError as error:
         raise _damaged(kind, error) from None
+
+
+def load_rows(kind: type[Row], texts: Sequence[str]) -> Iterable[Row]:
+    """As `load` for each, in one step if all are sound and of this format."""
+    lines = "\n" + "\n".join(texts)
+    if lines.count(_LINE_OF_A_ROW) == len(texts):
+        with suppress(ValueError):
+            rows: list[Row] = _row_decoder(kind).decode_lines(lines.replace(_LINE_OF_A_ROW, "\n{"))
+            if len(rows) == len(texts):
+                return rows
+    return (load(kind, text) for text in texts)
 
 
 def as_json(value: object) -> str:
@@ -90,5 +104,8 @@ def _damaged(kind: type[Any], error: Exception) -> Unreadable:
 def _checked(kind: type[T], version: int, body: str) -> T:
     if version > FORMAT:
         raise NewerFormat(f"A stored {kind.__name__.lower()}", version)
-    value: T = (_row_decoder(kind) or _adapter(kind).validate_json)(body)  # type: ignore[arg-type]
+    if issubclass(kind, StoredRow):
+        row: T = _row_decoder(kind).decode(body)
+        return row
+    value: T = _adapter(kind).validate_json(body)  # type: ignore[arg-type]
     return value

@@ -99,7 +99,7 @@ class Revisions:
         raise DamagedRevision(self._blobs.uri(key))
 
     def write_lines(self, revision: str, kind: str, part: Part, lines: Sequence[str]) -> None:
-        content = "".join(f"{line}\n" for line in lines).encode()
+        content = "\n".join([*lines, ""]).encode()
         self._blobs.put(self.key(revision, kind, part), igzip.compress(content, _GZIP_LEVEL, mtime=0))
 
     def rows(self, revision: str, *, after: str = "") -> Iterator[Row]:

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from scrapeline.backends.local.errors import explained
 from scrapeline.backends.local.sql import mapping
-from scrapeline.jobs.stored import FORMAT, NewerFormat
+from scrapeline.jobs.stored import FORMAT, NewerFormat, Row, load_rows
 from scrapeline.ports import StoreError
 
 LOCK_WAIT = 10.0
@@ -87,12 +87,12 @@ class Database:
         with self._lock, explained(self._path):
             return mapping(self._connection, pair, source, *parameters)
 
-    def bodies(self, table: str, prefix: str, *, after: str = "") -> Iterator[str]:
+    def scan(self, kind: type[Row], table: str, prefix: str, *, after: str = "") -> Iterator[Row]:
         """The rows whose id begins with `prefix`, read a page at a time so that no reader blocks others."""
         query = f"SELECT id, body FROM {table} WHERE id > ? AND id < ? ORDER BY id LIMIT {PAGE_OF_ROWS}"
         last = after or prefix
         while rows := self.read(query, (last, prefix + "~")):
-            yield from (body for _, body in rows)
+            yield from load_rows(kind, [body for _, body in rows])
             last = rows[-1][0]
 
     @contextmanager

@@ -46,7 +46,7 @@ class SqliteJobs:
 
     def get(self, ids: Collection[str], *, may_lag: bool = False) -> dict[str, Job]:
         rows = self._database.mapping("id, body", _BY_IDS, json.dumps(list(ids))) if ids else {}
-        return {job: stored.load(Job, body) for job, body in rows.items()}
+        return dict(zip(rows, stored.load_rows(Job, list(rows.values())), strict=True))
 
     def swap(self, changes: Sequence[Change]) -> list[Job]:
         if not changes:
@@ -65,9 +65,7 @@ class SqliteJobs:
         return [job for _, job in changes if tokens.get(job.id) == job.token]
 
     def scan(self, run: str, *, after: str = "") -> Iterator[Job]:
-        return (
-            stored.load(Job, body) for body in self._database.bodies("jobs", owner_prefix(run), after=after)
-        )
+        return self._database.scan(Job, "jobs", owner_prefix(run), after=after)
 
     def parked(self, run: str, *, due_by: float, limit: int, except_hosts: Collection[str] = ()) -> list[Job]:
         if except_hosts:

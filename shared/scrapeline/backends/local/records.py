@@ -35,11 +35,10 @@ class SqliteRecords:
         }
 
     def scan(self, target: str, *, after: str = "") -> Iterator[Record]:
-        bodies = self._database.bodies("records", owner_prefix(target), after=after)
-        return (stored.load(Record, body) for body in bodies)
+        return self._database.scan(Record, "records", owner_prefix(target), after=after)
 
     def quarantined(self, job: str) -> list[Record]:
-        return [stored.load(Record, body) for body in self._database.bodies("quarantine", job)]
+        return list(self._database.scan(Record, "quarantine", job))
 
     def drop(self, orders: Mapping[str, str]) -> None:
         with self._database.transaction() as sql:

@@ -238,7 +238,5 @@ def _fields_of(unpacked: bytes) -> dict[str, str]:
     return dict(_fields(unpacked.partition(_BLANK_LINE)[0].decode()))
 
 
-def _fields(head: str) -> Iterable[tuple[str, str]]:
-    for line in head.split("\r\n")[1:]:
-        name, _, value = line.partition(": ")
-        yield name, value
+def _fields(head: str) -> list[tuple[str, str]]:
+    return [line.partition(": ")[::2] for line in head.split("\r\n")[1:]]

@@ -140,14 +140,18 @@ def block_in(
         if matches_rule(rule, capture):
             return f"A block page by rule {number} of fetch.blocked"
     kind = _by_header(capture)
-    if not kind and _may_be_a_block_page(capture):
-        kind = _by_markers(capture.body) or _by_behaviour(capture, purpose)
+    if not kind and len(capture.body) <= _LARGEST_BLOCK_PAGE:
+        links = _count(_LINK, capture.body, up_to=_MOST_LINKS + 1)
+        if capture.status >= 300 or links <= _MOST_LINKS:
+            kind = _by_markers(capture.body) or _by_behaviour(capture, purpose, links)
     return f"A challenge or block page: {kind}" if kind else None
 
 
 def stands_in_for_a_page(capture: Capture) -> bool:
     """Whether a response that was let through for a browser would be a block page without one."""
-    return _may_be_a_block_page(capture) and _by_behaviour(capture, Purpose.PAGE) is not None
+    if len(capture.body) > _LARGEST_BLOCK_PAGE:
+        return False
+    return _by_behaviour(capture, Purpose.PAGE, _count(_LINK, capture.body, up_to=MOST_LINKS + 1)) is not None
 
 
 def _by_header(capture: Capture) -> str | None:
@@ -155,26 +159,20 @@ def _by_header(capture: Capture) -> str | None:
     return _HEADERS[min(names)] if names else None
 
 
-def _may_be_a_block_page(capture: Capture) -> bool:
-    if len(capture.body) > _LARGEST_BLOCK_PAGE:
-        return False
-    return capture.status >= 300 or not _has_over(_MOST_LINKS, _LINK, capture.body)
+def _count(pattern: re.Pattern[bytes], body: bytes, *, up_to: int) -> int:
+    return len([*islice(pattern.finditer(body), up_to)])
 
 
-def _has_over(count: int, pattern: re.Pattern[bytes], body: bytes) -> bool:
-    return any(islice(pattern.finditer(body), count, None))
-
-
-def _by_behaviour(capture: Capture, purpose: Purpose) -> str | None:
+def _by_behaviour(capture: Capture, purpose: Purpose, links: int) -> str | None:
     """Tests a nearly empty page for a challenge.
 
     Redirects are exempt, since a browser never shows their bodies.
     """
-    if purpose is Purpose.OTHER or _has_over(MOST_LINKS, _LINK, capture.body):
+    if purpose is Purpose.OTHER or links > MOST_LINKS:
         return None
     if (300 <= capture.status < 400 and capture.header("Location")) or not is_html(capture):
         return None
-    if _has_over(_MOST_CONTENT, _CONTENT, capture.body):
+    if _count(_CONTENT, capture.body, up_to=_MOST_CONTENT + 1) > _MOST_CONTENT:
         return None
     if not (any(map(capture.body.lower().__contains__, _SUSPECT_WORDS)) or capture.header("Refresh")):
         return None

@@ -60,13 +60,13 @@ def survey(
     should_save: Callable[[], bool],
 ) -> Iterator[None]:
     """Finds which page types had failures, which link to which, and how many records are in quarantine."""
-    links, failed = draft.manifest.links, draft.manifest.failed
+    links, failed, knows_pages = draft.manifest.links, draft.manifest.failed, bool(absence.known)
     for rows in chunks(backend.jobs.scan(draft.manifest.run, after=draft.cursor), _AT_ONCE):
         for job in rows:
             if new := set(job.links_to).difference(links.get(job.page, ()), [FILE]):
                 links[job.page] = sorted(new.union(links.get(job.page, ())))
             # A link that has been dead for long must not put off every removal.
-            before = absence.known.get(packed_request(job.id))
+            before = absence.known.get(packed_request(job.id)) if knows_pages else None
             broken = _broken_for(job, before, absence.step)
             has_failed = broken <= RUNS_OF_DOUBT if broken else job.state not in PARSED
             if has_failed and job.page not in failed:
@@ -123,15 +123,17 @@ def index(
         lambda page: page.request,
         lambda job: packed_request(job.id),
     )
+    prefix = owner_prefix(manifest.run)
     for batch in chunks(pairs, _AT_ONCE):
         for before, job in batch:
             page = _known_page(job, before, absence) if job else before
             assert page
             if (missed := 0 if job else absence.of_page(page)) is not None:
-                packed.append((page := page._replace(missed=missed)).pack())
+                page = page if page.missed == missed else page._replace(missed=missed)
+                packed.append(page.pack())
                 if adaptive:
                     histories.append(adaptive.history(before, page, job))
-            draft.cursor = owner_prefix(manifest.run) + page.request.hex()
+            draft.cursor = prefix + page.request.hex()
         if len(packed) >= _PAGES_PER_FILE or should_save():
             flush()
             yield

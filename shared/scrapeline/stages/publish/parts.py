@@ -32,13 +32,13 @@ class PartWriter:
         return self._size >= PART_CHARACTERS
 
     def add(self, old: Row | None, new: Row | None) -> None:
-        manifest, base = self._manifest, self._base
+        manifest, base, line = self._manifest, self._base, new.line if new else ""
         if new:
-            self._add_line(RECORDS, new.line)
+            self._add_line(RECORDS, line)
             if base and (version := new.meta["parser_version"]) in base.definitions:
                 manifest.definitions.setdefault(version, base.definitions[version])
                 manifest.columns.setdefault(version, base.columns.get(version, {}))
-        if new is not old and (change := change_of(old, new, base, manifest)):
+        if new is not old and (change := change_of(old, new, base, manifest, line)):
             self._add_line(CHANGES, change.line)
             manifest.changes[change.kind] = manifest.changes.get(change.kind, 0) + 1
 

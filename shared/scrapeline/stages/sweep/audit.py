@@ -4,6 +4,8 @@ One pass proves nothing: behind its cursor a page may have added a child, and th
 Two passes in a row that find every row terminal, and the same number of them, do.
 """
 
+from operator import attrgetter
+
 from scrapeline.jobs import lifecycle
 from scrapeline.jobs.job import Job
 from scrapeline.jobs.ledger import Ledger
@@ -17,6 +19,7 @@ from scrapeline.runs.run import Audit, Run
 from scrapeline.runs.states import RunState
 from scrapeline.stages.sweep.late_jobs import close_and_plan_check
 
+_STATE = attrgetter("state")
 _ROWS_AT_ONCE = 500
 _LONGEST_PARKED = 365 * 86400.0
 """After this long a parked job is written again, before its entry in the index of waiting jobs can expire."""
@@ -46,6 +49,8 @@ def audit(pipeline: Pipeline, run: Run, deadline: Deadline, *, stall_seconds: fl
 
 
 def _rescue_or_cancel(pipeline: Pipeline, run: Run, rows: list[Job], stall_seconds: float) -> list[Job]:
+    if OPEN.isdisjoint(map(_STATE, rows)):
+        return rows
     now = pipeline.clock.now()
     if run.state is RunState.CANCELLING:
         changes = [lifecycle.cancel(job, now, run.reason) for job in rows if job.state in OPEN]
