@@ -22,9 +22,10 @@ from scrapeline.monitoring.costs import (
     PARSE_SECONDS,
     PUBLISH_SECONDS,
 )
+from scrapeline.pipeline.intervals import AWS_INTERVALS
 from scrapeline.targets.prices import Prices
 
-REQUESTS_MARK, BILL_MARK = 6.50, 10.00
+REQUESTS_MARK, BILL_MARK = 4.00, 8.00
 """In dollars for a million pages."""
 _MILLION = 1e6
 _FAIR_QUEUE_SURCHARGE = 0.10
@@ -49,6 +50,9 @@ def per_page(measured: Measured, pages: int) -> PerPage:
     # Its few fixed calls are spread over these pages only, which errs on the dear side.
     for (who, what, unit), amount in measured.ending.items():
         lines[f"{who}, at the end", what][unit] += amount / pages
+    # A minute's messages are so few that one fetcher may get them all. With a real backlog the other waits in line,
+    # and reads its target's state and the host's document.
+    lines["second fetcher", "read while it waits"]["reads"] += 2 / AWS_INTERVALS.in_line_seconds / RATE
     return dict(sorted(lines.items()))
 
 

@@ -72,12 +72,13 @@ def measure(shop: Shop, scratch: Path) -> Measured:
     ledger = Ledger()
     with shop.serve() as origin:
         shop.write_project(scratch / "project", origin)
-        with _deployed(scratch, ledger) as assembly:
+        with deployed(scratch, ledger) as assembly:
             return _Crawl(shop, origin, assembly, Project(scratch / "project"), ledger).run()
 
 
 @contextmanager
-def _deployed(scratch: Path, ledger: Ledger) -> Iterator[Assembly]:
+def deployed(scratch: Path, ledger: Ledger) -> Iterator[Assembly]:
+    """Rehearses the project in `scratch`. The caller sets off the sweeps."""
     context = {"env": "dev", "project": str(scratch / "project"), "rehearsal": "true"}
     if synthesize(scratch / "cdk.out", context).wait():
         sys.exit(2)
@@ -99,16 +100,19 @@ def _deployed(scratch: Path, ledger: Ledger) -> Iterator[Assembly]:
         yield assembly
 
 
+def pipeline_of(assembly: Assembly, project: Project) -> Pipeline:
+    table = assembly.of_type("AWS::DynamoDB::Table")[0].name
+    resources = Resources("dev", table, "", queue_url("").rstrip("/"), 3, 30)
+    backend = AwsStore(Clients(), resources, project).backend
+    return Pipeline(backend=backend, project=project, worker="benchmark", intervals=AWS_INTERVALS)
+
+
 class _Crawl:
     def __init__(self, shop: Shop, origin: str, assembly: Assembly, project: Project, ledger: Ledger) -> None:
         self._shop, self._origin, self._assembly, self._ledger = shop, origin, assembly, ledger
         self._clients, self._window = Clients(), window(project.target(_NAME))
         self._table = assembly.of_type("AWS::DynamoDB::Table")[0].name
-        resources = Resources("dev", self._table, "", queue_url("").rstrip("/"), 3, 30)
-        backend = AwsStore(self._clients, resources, project).backend
-        self._pipeline = Pipeline(
-            backend=backend, project=project, worker="benchmark", intervals=AWS_INTERVALS
-        )
+        self._pipeline = pipeline_of(assembly, project)
         self._tallies = Tallies(Table(self._clients, self._table))
         self._functions = boto3.client("lambda", config=Config(read_timeout=_LONGEST_WAIT))
         self._scheduled_at = int(time.time())

@@ -9,7 +9,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from pydantic import BaseModel, Field, PositiveInt
 
 from scrapeline.backends.aws.clients import Clients
-from scrapeline.backends.aws.names import PROJECT_FOLDER
+from scrapeline.backends.aws.names import PROJECT_FOLDER, Names
 from scrapeline.backends.aws.wiring import AwsStore, Resources
 from scrapeline.functions.telemetry import Telemetry
 from scrapeline.jobs.ids import new_token
@@ -51,6 +51,7 @@ class Runtime:
         project = Project(variables.project)
         store = AwsStore(Clients(), resources, project)
         self.queues, self.meter, self.charge = store.queues, store.meter, store.charge
+        self.names = Names(resources.env)
         self.invoke, self.jobs_per_batch = store.invoke, store.jobs_per_batch
         self.telemetry = Telemetry(variables.service, variables.namespace)
         self.sweeps = SweepPrompter(store.backend.jobs, store.invoke)

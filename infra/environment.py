@@ -62,8 +62,10 @@ class Environment:
     def fetchers(self, target: Target) -> int:
         """The fetchers on each of a target's queues.
 
-        One has ten jobs or more in flight, so few are needed.
+        One has ten jobs or more in flight, so one host needs few.
         """
+        if target.has_several_hosts:
+            return self.settings.fetchers_per_queue
         useful = target.fetch.concurrency // BATCH_SIZE + 1
         return max(FEWEST_WORKERS, min(useful, self.settings.fetchers_per_queue))
 

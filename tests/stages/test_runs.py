@@ -115,7 +115,7 @@ def test_parked_hosts_take_turns_however_their_list_is_sorted(rig):
     hosts = ("a.example", "b.example", "c.example")
     (rig.folder / "urls.txt").write_text("".join(f"http://{h}/{n}\n" for h in hosts for n in range(12)))
     rig.target(start='{ file = "urls.txt", page = "plant" }', rate='"1/min"')
-    run = rig.start(intervals=replace(LOCAL_INTERVALS, hosts_per_window=1))
+    run = rig.start(intervals=replace(LOCAL_INTERVALS, shares_backlogs=True))
     first = rig.backend.jobs.parked(run.id, due_by=rig.clock.now(), limit=6)
     assert Counter(job.host for job in first) == dict.fromkeys(hosts, 2)
 

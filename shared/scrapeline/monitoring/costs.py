@@ -21,6 +21,8 @@ _BATCH_SECONDS = 10.0
 _IN_FLIGHT_IN_A_SMALL_FETCHER = 44_000_000
 _HTTPS_REQUEST_BYTES = 800_000
 """What libcurl takes beside the body."""
+_MOST_REQUESTS = 256
+"""Each takes a thread and a socket, and Lambda allows 1,024 of either."""
 FEWEST_WORKERS = 2
 """The lowest maximum concurrency that Lambda allows for a queue."""
 
@@ -28,18 +30,23 @@ FEWEST_WORKERS = 2
 RESPONSE_SECONDS = 0.5
 PARSE_SECONDS, ADMISSION_SECONDS, AUDIT_SECONDS, PUBLISH_SECONDS = 0.05, 0.01, 0.002, 0.003
 """Lambda's time for each page."""
-LOG_LINE_BYTES = 450
+FETCH_SECONDS = 0.09
+"""What a page takes of a small fetcher's share of a processor, which bounds its pace over many hosts."""
+LOG_LINE_BYTES, _LOG_BYTES_A_PAGE = 450, 120
 _ROW_BYTES = 850
 _WRITES_PER_BATCH, _READS_PER_BATCH = 7, 8
 """Accesses to the tally and the host's document, by a batch's fetcher and parser together."""
-_WRITES_TO_PARK, _READS_TO_PARK = 1.15, 0.8
-"""For a parked job: its admission, and its share of a cohort."""
+_WRITES_PER_COHORT, _READS_PER_COHORT = 5, 7
+_WRITES_TO_PARK, _READS_TO_PARK = 0.2, 0.7
+"""For each of a cohort's jobs, which add to its size and are read for their admission."""
+_UNITS_PER_HOST = 5
+"""Writes, and as many reads, for its robots.txt and its first reservation."""
 _READS_FOR_LINKS = 5.0
 """Ten links of a page are looked up, at half a unit each."""
 _READS_AT_THE_END = 1.1
 """Four passes over a job's row, and one over its record."""
-_READS_A_SECOND = 4
-"""A fetcher reads its target's state and its host's document twice a second each."""
+_READS_A_SECOND = 2
+"""Of the target's state, and at most of each host's document. A fetcher that waits in line makes one in all."""
 
 
 class Cost(NamedTuple):
@@ -76,7 +83,7 @@ def priced(counts: Counts, prices: Prices) -> dict[str, float]:
         "lambda": used[Usage.INVOCATIONS] / 1e6 * prices.lambda_million_requests
         + used[Usage.LAMBDA_GB_MS] / 1000 * prices.lambda_gb_second,
         "fargate": used[Usage.TASK_MS] / 1000 / HOUR * task_hour,
-        "logs": max(used[Count.FETCHES], used[Count.PARSES]) * LOG_LINE_BYTES / 1e9 * prices.logs_gb,
+        "logs": max(used[Count.FETCHES], used[Count.PARSES]) * _LOG_BYTES_A_PAGE / 1e9 * prices.logs_gb,
     }
 
 
@@ -98,6 +105,16 @@ def fetcher_mb(target: Target) -> int:
     return LARGE_FETCHER_MB if is_heavy else SMALL_FETCHER_MB
 
 
+def pace_of_a_fetcher(target: Target) -> float:
+    """The most pages a second that its processor allows, which comes with its memory."""
+    return fetcher_mb(target) / SMALL_FETCHER_MB / FETCH_SECONDS
+
+
+def requests_in_a_fetcher(memory_mb: int) -> int:
+    """The most that it has in flight over all of a target's hosts. They leave over half of its memory to the rest."""
+    return min(memory_mb // 2, _MOST_REQUESTS)
+
+
 def _fetcher_starts_a_sandbox(target: Target) -> bool:
     session = target.session
     rules = (*target.fetch.blocked, *(session.expired if session else ()))
@@ -114,18 +131,23 @@ def jobs_per_fetch_batch(target: Target) -> int:
     return max(int(jobs // BATCH_SIZE), 1) * BATCH_SIZE
 
 
-def with_modelled_usage(target: Target, counts: Counts, *, pace: float | None = None) -> Counts:
-    """Adds estimated AWS usage to `counts`, assuming full batches. `pace` is in fetches a second."""
+def with_modelled_usage(
+    target: Target, counts: Counts, *, pace: float | None = None, hosts: int = 1
+) -> Counts:
+    """Adds estimated AWS usage to `counts`, assuming full batches. `pace` is in fetches a second, on all hosts."""
     done, pace = Counter(counts), pace or fetches_per_second(target)
     fetches, parses, renders = done[Count.FETCHES], done[Count.PARSES], done[Count.RENDERS]
     jobs, plain = fetches - done[Count.RETRIES], fetches - renders
-    parked, per_batch = max(jobs - window(target), 0), jobs_per_fetch_batch(target)
+    parked, per_batch = max(jobs - window(target, hosts), 0), jobs_per_fetch_batch(target)
     fetch_batches = math.ceil(plain / per_batch)
     # A browser's pages are stored one by one, and each stored object is a batch for a parser.
     objects = fetch_batches + renders
     # A fetcher is billed while it waits for a slot on the host.
-    fetcher_seconds = min(FEWEST_WORKERS, fetch_batches) * plain / pace
-    row_writes = jobs + 2 * fetches + parses + done[Count.RECORDS] + done[Count.INVALID]
+    seconds, cohorts = plain / pace, parked / per_batch
+    fetcher_seconds = max(min(FEWEST_WORKERS, fetch_batches) * seconds, plain / pace_of_a_fetcher(target))
+    polls = (_READS_A_SECOND + 1) * seconds + min(_READS_A_SECOND * hosts * seconds, plain)
+    # A parked job's first claim and capture are written to its cohort.
+    row_writes = jobs + 2 * max(fetches - parked, 0) + parses + done[Count.RECORDS] + done[Count.INVALID]
     row_reads = fetches + (1 + _READS_FOR_LINKS) * parses + _READS_AT_THE_END * jobs
     mb_seconds = (
         fetcher_mb(target) * fetcher_seconds
@@ -136,12 +158,18 @@ def with_modelled_usage(target: Target, counts: Counts, *, pace: float | None = 
     usage = {
         # A message is sent, received and deleted, on each of two queues.
         Usage.SQS_REQUESTS: 6 * objects,
-        Usage.WRITE_UNITS: row_writes + _WRITES_PER_BATCH * objects + _WRITES_TO_PARK * parked,
+        Usage.WRITE_UNITS: row_writes
+        + _WRITES_PER_BATCH * objects
+        + _WRITES_TO_PARK * parked
+        + _WRITES_PER_COHORT * cohorts
+        + _UNITS_PER_HOST * (hosts - 1),
         Usage.READ_UNITS: row_reads
         + _READS_PER_BATCH * objects
         + _READS_TO_PARK * parked
-        + _READS_A_SECOND * fetcher_seconds,
-        Usage.S3_PUTS: objects,
+        + _READS_PER_COHORT * cohorts
+        + _UNITS_PER_HOST * (hosts - 1)
+        + polls,
+        Usage.S3_PUTS: objects + hosts - 1,
         Usage.S3_GETS: objects,
         Usage.INVOCATIONS: fetch_batches + objects,
         Usage.LAMBDA_GB_MS: mb_seconds * 1000 / 1024,

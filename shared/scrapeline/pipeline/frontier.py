@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from scrapeline.extract.results import Link
@@ -11,6 +12,7 @@ from scrapeline.jobs.ids import new_token
 from scrapeline.jobs.job import Earlier, Job, Transition
 from scrapeline.jobs.ledger import Tally
 from scrapeline.jobs.states import State
+from scrapeline.pipeline.host_backlogs import HostBacklogs
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.ports import Added
 from scrapeline.runs.run import Run
@@ -23,6 +25,8 @@ WINDOW_SECONDS = 600.0
 """Ten sweeps' worth of work, so that a late sweep starves no fetcher."""
 SMALLEST_WINDOW = 10
 LARGEST_WINDOW = 20_000
+MOST_HOSTS = 256
+"""That each add to a window."""
 SUBMISSION_WINDOW_SECONDS = 10.0
 """A submission waits behind the windows of those before it, so each is short."""
 LARGEST_SUBMISSION_WINDOW = 100
@@ -71,27 +75,46 @@ def submission_window(target: Target, hosts: int) -> int:
 
 
 class Room:
-    """How many more jobs may go on the queue. Workers that ask at once may overfill it by a batch each."""
+    """How many more jobs may go on the queue. Workers that ask at once may overfill it by a batch each.
+
+    The window is that of the hosts that this worker has seen. Where workers share the hosts' backlogs, it is one
+    host's, and beyond it each host may fill its own.
+    """
 
     def __init__(
-        self, pipeline: Pipeline, target: Target, state: TargetState, run: Run, tally: Tally
+        self,
+        pipeline: Pipeline,
+        target: Target,
+        state: TargetState,
+        run: Run,
+        tally: Tally,
+        share: float = 1.0,
     ) -> None:
-        now, hosts = (
-            pipeline.clock.now(),
-            min(len(_hosts_seen(pipeline, run)) or 1, pipeline.intervals.hosts_per_window),
-        )
-        self._normal = window(target, hosts) - tally.live
+        """Only that `share` of the window is filled."""
+        now, hosts = pipeline.clock.now(), min(len(_hosts_seen(pipeline, run)) or 1, MOST_HOSTS)
+        self._normal = int(window(target, hosts) * (share if tally.parked else 1.0)) - tally.live
+        widest = window(target, MOST_HOSTS if target.has_several_hosts else 1)
         # An urgent job must not wait for a full window to drain, even that of a worker that saw more hosts.
-        widest = window(target, pipeline.intervals.hosts_per_window if target.has_several_hosts else 1)
         self._urgent = widest + window(target) - tally.live
+        self._for_hosts = 0
+        if pipeline.intervals.shares_backlogs and target.has_several_hosts and target.fetch.rate:
+            self._for_hosts = int(widest * share) - tally.live
+            self._add_to_backlog = partial(
+                HostBacklogs(pipeline, target.name, state).add,
+                rate=target.fetch.rate,
+                most_seconds=WINDOW_SECONDS * share,
+            )
         if run.is_submission:
             self._normal = self._urgent = submission_window(target, run.hosts or 1) - tally.live
+            self._for_hosts = 0
         spread = None if run.is_submission else target.fetch.spread
         if standstill(target, state, run, now):
-            self._normal = self._urgent = 0
-        elif spread and (share := (now - run.opened_at) / spread) < 1:
-            ahead = int(share * max(tally.total, run.expected_jobs)) + 1 - (tally.total - tally.parked)
-            self._normal = min(self._normal, ahead)
+            self._normal = self._urgent = self._for_hosts = 0
+        elif spread and (elapsed := (now - run.opened_at) / spread) < 1:
+            ahead = int(elapsed * max(tally.total, run.expected_jobs)) + 1 - (tally.total - tally.parked)
+            self._normal, self._for_hosts = min(self._normal, ahead), min(self._for_hosts, ahead)
+        self.full_hosts: set[str] = set()
+        """Those whose own window has been found full."""
 
     def __bool__(self) -> bool:
         return self._urgent > 0
@@ -101,12 +124,35 @@ class Room:
             return False
         self._normal -= 1
         self._urgent -= 1
+        self._for_hosts -= 1
         return True
+
+    def take_each(self, wanted: Sequence[Link | Job]) -> list[bool]:
+        """Whether each has room, in the window or else in its host's."""
+        taken = [self.take(each.priority) for each in wanted]
+        if self._for_hosts <= 0:
+            return taken
+        by_host: dict[str, list[int]] = {}
+        for number, each in enumerate(wanted):
+            if not (taken[number] or each.host in self.full_hosts):
+                by_host.setdefault(each.host, []).append(number)
+        for host, numbers in by_host.items():
+            asked = min(len(numbers), self._for_hosts)
+            added = self._add_to_backlog(host, asked) if asked else 0
+            self._for_hosts -= added
+            self._urgent -= added
+            if added < asked:
+                self.full_hosts.add(host)
+            for number in numbers[:added]:
+                taken[number] = True
+        return taken
 
 
 def room_in(pipeline: Pipeline, target: Target, run: Run) -> Room:
+    """For jobs that are not parked yet."""
     state = pipeline.states.get(target.name, max_age=pipeline.intervals.pause_check_seconds)
-    return Room(pipeline, target, state, run, pipeline.backend.jobs.tally(run.id))
+    tally = pipeline.backend.jobs.tally(run.id)
+    return Room(pipeline, target, state, run, tally, pipeline.intervals.share_for_new_jobs)
 
 
 def _hosts_seen(pipeline: Pipeline, run: Run) -> set[str]:
@@ -118,16 +164,17 @@ def add_jobs(pipeline: Pipeline, target: Target, run: Run, candidates: Sequence[
     """Makes jobs of candidates that a read has just found to be new, and sends those that fit the window."""
     if not candidates:
         return Added([], [], [])
-    if (
-        target.has_several_hosts
-        and len(hosts := _hosts_seen(pipeline, run)) < pipeline.intervals.hosts_per_window
-    ):
+    counts_hosts = target.has_several_hosts and not pipeline.intervals.shares_backlogs
+    if counts_hosts and len(hosts := _hosts_seen(pipeline, run)) < MOST_HOSTS:
         hosts.update(candidate.link.host for candidate in candidates)
     room, now = room_in(pipeline, target, run), pipeline.clock.now()
     new_job = _JobMaker(pipeline, target, run, now).make
+    in_order = sorted(candidates, key=lambda candidate: candidate.link.priority != "high")
     jobs = [
-        new_job(candidate, State.QUEUED if room.take(candidate.link.priority) else State.PARKED)
-        for candidate in sorted(candidates, key=lambda candidate: candidate.link.priority != "high")
+        new_job(candidate, State.QUEUED if has_room else State.PARKED)
+        for candidate, has_room in zip(
+            in_order, room.take_each([each.link for each in in_order]), strict=True
+        )
     ]
     # Submitted URLs were counted before they were accepted, and two callers may be storing them at once.
     is_counted = run.is_submission and candidates[0].parent is None

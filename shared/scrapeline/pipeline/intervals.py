@@ -7,6 +7,8 @@ from dataclasses import dataclass
 class Intervals:
     host_poll_seconds: float
     """Between reads of a host's document, while a worker waits for that host."""
+    in_line_seconds: float
+    """The same, while another worker has that host's start times for longer than this."""
     pause_check_seconds: float
     """Between checks for a paused target, or a host that has asked us to back off."""
     reservation_seconds: float
@@ -18,32 +20,38 @@ class Intervals:
     seeds_per_write: int
     """The most start URLs that are stored at once. SQLite gains from many, and DynamoDB does not."""
     admissions_per_host: int
-    """How many of a host's parked jobs are admitted before the next host's. On AWS they share an index entry."""
-    hosts_per_window: int
-    """How many hosts may each add to a target's window. Only a queue that can pass over a busy host gains by it."""
+    """How many of a host's parked jobs are admitted before the next host's. On AWS they share their writes."""
+    shares_backlogs: bool
+    """Whether each host's part of the window is kept in the store, since no one worker sees all of a run's jobs."""
+    share_for_new_jobs: float
+    """How much of the window new jobs may fill while others are parked. On AWS parked jobs share their writes."""
     submission_wait_seconds: float
     """How long a submission's job may wait for its first request. On AWS all targets' submissions share fetchers."""
 
 
 LOCAL_INTERVALS = Intervals(
     host_poll_seconds=0.02,
+    in_line_seconds=0.2,
     pause_check_seconds=0.2,
     reservation_seconds=1.0,
     flush_seconds=1.0,
     stall_seconds=60.0,
     seeds_per_write=16_000,
     admissions_per_host=1,
-    hosts_per_window=256,
+    shares_backlogs=False,
+    share_for_new_jobs=1.0,
     submission_wait_seconds=float("inf"),
 )
 AWS_INTERVALS = Intervals(
     host_poll_seconds=0.25,
+    in_line_seconds=2.0,
     pause_check_seconds=0.5,
     reservation_seconds=30.0,
     flush_seconds=25.0,
     stall_seconds=300.0,
     seeds_per_write=500,
-    admissions_per_host=18,
-    hosts_per_window=1,
+    admissions_per_host=50,
+    shares_backlogs=True,
+    share_for_new_jobs=0.5,
     submission_wait_seconds=10.0,
 )

@@ -1,9 +1,10 @@
-"""Queues in SQS. Lambda receives for its functions, so only the render queue and the DLQs are read here."""
+"""Queues in SQS. Lambda receives for its functions, so most queues are only written here."""
 
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from botocore.exceptions import ClientError
@@ -57,20 +58,28 @@ class SqsQueues:
 
     def receive_render(self, *, wait: int) -> list[Message]:
         """Receives at most one message, since a browser takes one page at a time."""
-        queue = self._names.render_queue
-        with explained():
-            response = self._clients.sqs.receive_message(QueueUrl=self._url(queue), WaitTimeSeconds=wait)
-        for entry in response.get("Messages", []):
-            try:
-                return unpack(entry["Body"], receives=1, receipt=entry["ReceiptHandle"])
-            except MalformedMessage as malformed:
-                self.reject(queue, entry["Body"], str(malformed))
-                self.delete_renders([entry["ReceiptHandle"]])
-        return []
+        return self.receive(self._names.render_queue, WaitTimeSeconds=wait)
 
     def delete_renders(self, receipts: Sequence[str]) -> None:
+        self.delete(self._names.render_queue, receipts)
+
+    def receive(self, queue: str, **options: Any) -> list[Message]:
+        """From the queue of that name. What cannot be read is rejected."""
+        with explained():
+            response = self._clients.sqs.receive_message(QueueUrl=self._url(queue), **options)
+        messages = []
+        for entry in response.get("Messages", []):
+            try:
+                messages += unpack(entry["Body"], receives=1, receipt=entry["ReceiptHandle"])
+            except MalformedMessage as malformed:
+                self.reject(queue, entry["Body"], str(malformed))
+                self.delete(queue, [entry["ReceiptHandle"]])
+        return messages
+
+    def delete(self, queue: str, receipts: Sequence[str]) -> None:
         entries = [{"ReceiptHandle": receipt} for receipt in receipts]
-        self._batch_call("delete_message_batch", self._url(self._names.render_queue), entries)
+        call = partial(self._batch_call, "delete_message_batch", self._url(queue))
+        self._clients.each(call, list(chunks(entries, _BATCH)))
 
     def keep_render_metrics_awake(self) -> None:
         """Touches the render queue.
@@ -178,6 +187,25 @@ class SqsQueues:
 
     def _url(self, name: str) -> str:
         return f"{self._url_base}/{name}"
+
+
+@dataclass(frozen=True)
+class FetchInbox:
+    """A fetch queue, for a fetcher that takes more from it than Lambda has handed over."""
+
+    queues: SqsQueues
+    name: str
+    hidden_for: int
+    """If the fetcher dies, what it has taken comes again after so many seconds."""
+
+    def receive(self) -> list[Message]:
+        # Without a wait, SQS asks only some of its servers.
+        return self.queues.receive(
+            self.name, MaxNumberOfMessages=_BATCH, WaitTimeSeconds=1, VisibilityTimeout=self.hidden_for
+        )
+
+    def delete(self, receipts: Sequence[str]) -> None:
+        self.queues.delete(self.name, receipts)
 
 
 def _delay_of(message: Message) -> int:

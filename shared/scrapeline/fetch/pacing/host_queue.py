@@ -32,6 +32,8 @@ class Cadence(NamedTuple):
     """Between reads while it has a reservation, to see whether the host has begun to back off."""
     block: float
     """The longest block of start times that it may reserve."""
+    in_line: float = 0.0
+    """Between requests for a reservation, while the start times are another's for longer than this."""
 
 
 class WaitLimit(NamedTuple):
@@ -73,6 +75,7 @@ class HostQueue:
         self._has_entry = False
         self._block: StartTimes | None = None
         self._read_at = 0.0
+        self._longest_wait = pacer.cadence.refresh
         self._unreported: list[RequestOutcome] = []
 
     def arrive(self) -> None:
@@ -107,7 +110,7 @@ class HostQueue:
                         self._block.take(self._pacer.clock.now())
                         self._in_flight += 1
                         return self._block.probe
-                    self._changed.wait(min(wait, self._pacer.cadence.refresh))
+                    self._changed.wait(min(wait, self._longest_wait))
 
     def leave(self, outcome: RequestOutcome | None) -> Health | None:
         """Frees the slot. If the outcome is urgent, writes it at once and returns the host's health."""
@@ -134,6 +137,10 @@ class HostQueue:
         cadence, clock = self._pacer.cadence, self._pacer.clock
         stale = clock.now() - self._read_at >= cadence.refresh
         if self._block and stale:
+            # Only the last read before a start matters, which at a slow rate saves most of them.
+            early = self._block.next - clock.now() - cadence.refresh / 2
+            if early > 0 and self._block.next <= min(self._block.last, cutoff):
+                return early
             self._refresh()
         elif self._in_flight >= self._slots and self._slots_wanted() > self._asked_for:
             self._top_up()
@@ -154,14 +161,18 @@ class HostQueue:
 
         Returns zero if it is granted, or else the seconds to wait before asking again.
         """
-        reservation, health = self._update(
-            lambda host, limits, now: (host.reserve(self._reservation_request(), limits, now), host.health)
+        reservation, host = self._update(
+            lambda host, limits, now: (host.reserve(self._reservation_request(), limits, now), host)
         )
+        health, cadence = host.health, self._pacer.cadence
+        # A run and submissions take turns, so their start times come free without notice.
+        is_attentive = reservation.block or host.submitters
+        self._longest_wait = cadence.refresh if is_attentive else max(cadence.in_line, cadence.refresh)
         self._slots, self._block, self._has_entry = reservation.slots, reservation.block, True
         self._asked_for = self._slots_wanted()
         if reservation.block:
             return 0.0
-        now, poll = self._pacer.clock.now(), self._pacer.cadence.poll
+        now, poll = self._pacer.clock.now(), cadence.poll
         if health.down_since is not None and health.next_probe > now:
             raise Postponed("host down", min(health.next_probe, now + health.cooldown()))
         if health.held_until > now + LONGEST_SLEEP:

@@ -39,6 +39,7 @@ TIME_TO_STORE = 15.0
 GRACE_ON_STOP = 2.0
 _HOST_IS_BUSY = "host busy"
 _TIME_TO_COME_AGAIN = 4.0
+_WAIT_FOR_ANOTHER_HOST = 5.0
 
 
 class FetchBatch:
@@ -70,6 +71,8 @@ class FetchBatch:
         yield [job for job in jobs if job.id not in pending]
         # Someone is waiting for a submission's page, so it does not wait for the others.
         flush_after = 0.0 if self._run.is_submission else self._pipeline.intervals.flush_seconds
+        if flush_after > _WAIT_FOR_ANOTHER_HOST and len({job.host for job in jobs}) > 1:
+            flush_after = _WAIT_FOR_ANOTHER_HOST
         finished = FetchResults(len(pending), flush_after)
         by_host: dict[str, list[Task]] = {}
         for task in self._tasks(list(pending.values())):

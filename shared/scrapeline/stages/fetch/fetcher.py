@@ -164,7 +164,10 @@ class Fetcher:
             HOSTS.register(pipeline.backend.documents),
             pipeline.clock,
             Cadence(
-                intervals.host_poll_seconds, intervals.pause_check_seconds, intervals.reservation_seconds
+                intervals.host_poll_seconds,
+                intervals.pause_check_seconds,
+                intervals.reservation_seconds,
+                intervals.in_line_seconds,
             ),
             worker=pipeline.worker,
             target=target.name,

@@ -1,5 +1,7 @@
 """Moves parked jobs onto the queue, as far as the window and their hosts allow."""
 
+from itertools import compress
+
 from scrapeline.extract.urls import hostname_of
 from scrapeline.fetch.pacing import HOSTS
 from scrapeline.fetch.proxies import BENCHES, bench_name
@@ -44,16 +46,19 @@ class Admission:
             self._pipeline.states.pause(self._target.name, self._outage)
 
     def _due(self, limit: int) -> list[Job]:
-        return self._pipeline.backend.jobs.parked(self._run.id, due_by=self._now, limit=limit)
+        return self._pipeline.backend.jobs.parked(
+            self._run.id, due_by=self._now, limit=limit, except_hosts=self._room.full_hosts
+        )
 
     def _admit_some(self) -> bool:
         """Returns whether there may be more to admit."""
-        due = self._due(AT_ONCE)
+        due, were_full = self._due(AT_ONCE), len(self._room.full_hosts)
         by_host: dict[str, list[Job]] = {}
         for job in due:
             by_host.setdefault(hostname_of(job.detour.url if job.detour else job.url), []).append(job)
         allowed = {job.id for host, jobs in by_host.items() for job in self._allowed_at(host, jobs, len(due))}
-        admitted = [job for job in due if job.id in allowed and self._room.take(job.priority)]
+        wanted = [job for job in due if job.id in allowed]
+        admitted = list(compress(wanted, self._room.take_each(wanted)))
         changes: list[Change] = [lifecycle.admit(job, self._now) for job in admitted]
         if len(due) == AT_ONCE and self._target.has_several_hosts:
             # Jobs of a host that is backing off would stay at the head of the line, and hide the other hosts' jobs.
@@ -62,7 +67,8 @@ class Admission:
             )
         stored = self._pipeline.commit(changes)
         self._admitted += len(admitted)
-        return len(changes) == AT_ONCE and bool(stored)
+        has_found_full_hosts = len(self._room.full_hosts) > were_full
+        return len(due) == AT_ONCE and (has_found_full_hosts or (len(changes) == AT_ONCE and bool(stored)))
 
     def _allowed_at(self, name: str, jobs: list[Job], seen: int) -> list[Job]:
         """The jobs that the host's health allows: all, none while it backs off, or one as a probe while it is down."""
