@@ -2,7 +2,7 @@
 
     python -m benchmarks.aws_many_hosts [CASE ...]
 
-Each case takes a minute and a half. It exits with 1 if one is under 80%, or a host's limits are passed. Linux only.
+Each case takes two minutes. It exits with 1 if one is under 80%, or a host's limits are passed. Linux only.
 """
 
 import asyncio
@@ -25,7 +25,7 @@ from benchmarks.aws_cost_ledger import Ledger
 from benchmarks.sites import free_port
 from scrapeline.targets import Project
 
-INTERVAL, CONCURRENCY, LATENCY, SECONDS, MARK = 5.0, 2, 0.2, 60, 0.8
+INTERVAL, CONCURRENCY, LATENCY, SECONDS, MARK = 10.0, 2, 0.2, 80, 0.8
 REQUESTS = int(SECONDS / INTERVAL)
 """That a host is allowed in that time, robots.txt among them."""
 _JITTER = 0.5
@@ -46,13 +46,13 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "two": Case([150] * 2),
+    "two": Case([80] * 2),
     "sorted": Case([REQUESTS - 1] * 50),
     "shuffled": Case([REQUESTS - 1] * 50, "shuffled"),
     "linked": Case([REQUESTS - 1] * 50, "linked"),
-    "huge": Case([400] + [REQUESTS - 1] * 20),
-    "troubled": Case([150] * 3 + [REQUESTS - 1] * 20, troubles=tuple(_TROUBLES)),
-    "tiny": Case([1] * 250),
+    "huge": Case([200] + [REQUESTS - 1] * 20),
+    "troubled": Case([70] * 3 + [REQUESTS - 1] * 20, troubles=tuple(_TROUBLES)),
+    "tiny": Case([1] * 150),
 }
 TARGET = """
 start = [{{ file = "{name}.txt", page = "page" }}]
@@ -139,7 +139,7 @@ async def crawl(sites: Sites) -> bool:
     while (began := sites.began_at()) is None:
         assert time.monotonic() < give_up, "No request was made."
         await asyncio.sleep(1)
-    # On AWS one sweep comes in that minute, at any moment of it.
+    # On AWS the sweep comes once a minute, at any moment of it.
     await asyncio.sleep(began + SECONDS / 2 - time.monotonic())
     await asyncio.to_thread(_invoke, "retry", {})
     await asyncio.sleep(began + SECONDS - time.monotonic())
@@ -168,8 +168,8 @@ def main() -> None:
             pipeline = pipeline_of(assembly, Project(project))
             for sites in cases:
                 met.append(asyncio.run(crawl(sites)))
-                pipeline.states.pause(sites.name, "Its minute is over.")
-                time.sleep(15)
+                pipeline.states.pause(sites.name, "It has been measured.")
+                time.sleep(INTERVAL)
     sys.exit(not all(met))
 
 

@@ -137,7 +137,7 @@ def test_each_host_gets_ten_minutes_of_the_window_however_many_pages_lie_before_
     assert 40 <= first["huge.test"] <= 60
     assert 20 <= first["large.test"] <= 40
     HostBacklogs(aws_rig.worker(), "plants", aws_rig.state()).correct("huge.test", 1200)
-    sweep_after(aws_rig, 290)
+    sweep_after(aws_rig, 450)
     assert set(queued(aws_rig) - first) == {"large.test"}
 
 

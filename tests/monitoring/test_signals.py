@@ -222,6 +222,17 @@ def test_an_estimate_follows_the_rate_the_hours_and_the_limits(workspace):
     assert all(cause in said for cause in ("limits.pages", "limits.cost", "ticks would be skipped"))
 
 
+def test_an_estimate_for_many_hosts_shares_the_fetchers_waiting_and_says_how_many_it_takes(workspace):
+    def estimate(hosts):
+        return workspace("estimate", "plants", "--pages", "90000", "--hosts", str(hosts), "--json").rows[0]
+
+    workspace.target(rate='"1/s"')
+    one, ten, hundred = map(estimate, (1, 10, 100))
+    assert ten["cost_by_service"]["lambda"] < one["cost_by_service"]["lambda"] / 3
+    assert (one["warnings"], ten["warnings"]) == ([], [])
+    assert hundred["warnings"] == ["On AWS this pace needs at least fetchers_per_queue = 9 and parsers = 5."]
+
+
 def test_an_estimate_learns_from_the_last_run_and_requests_nothing(workspace, site):
     grow(site, 3)
     site.pages["/plants/0"] = in_turn(Answer(status=500), plant(0))

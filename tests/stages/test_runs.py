@@ -113,7 +113,7 @@ def test_the_queue_holds_a_window_and_urgent_jobs_do_not_wait_for_it(rig, site):
 
 def test_parked_hosts_take_turns_however_their_list_is_sorted(rig):
     hosts = ("a.example", "b.example", "c.example")
-    (rig.folder / "urls.txt").write_text("".join(f"http://{h}/{n}\n" for h in hosts for n in range(12)))
+    (rig.folder / "urls.txt").write_text("".join(f"http://{h}/{n}\n" for h in hosts for n in range(24)))
     rig.target(start='{ file = "urls.txt", page = "plant" }', rate='"1/min"')
     run = rig.start(intervals=replace(LOCAL_INTERVALS, shares_backlogs=True))
     first = rig.backend.jobs.parked(run.id, due_by=rig.clock.now(), limit=6)

@@ -105,9 +105,14 @@ def fetcher_mb(target: Target) -> int:
     return LARGE_FETCHER_MB if is_heavy else SMALL_FETCHER_MB
 
 
-def pace_of_a_fetcher(target: Target) -> float:
-    """The most pages a second that its processor allows, which comes with its memory."""
-    return fetcher_mb(target) / SMALL_FETCHER_MB / FETCH_SECONDS
+def fetchers_for(target: Target, hosts: int, pace: float) -> int:
+    """How many it takes to keep that pace. Each has room for so many requests, and a processor to match its memory."""
+    memory = fetcher_mb(target)
+    # A host waits for most of each second at a slow rate, and still takes up its room.
+    by_requests = (
+        hosts * min(target.fetch.concurrency, jobs_per_fetch_batch(target)) / requests_in_a_fetcher(memory)
+    )
+    return math.ceil(max(by_requests, pace * FETCH_SECONDS * SMALL_FETCHER_MB / memory))
 
 
 def requests_in_a_fetcher(memory_mb: int) -> int:
@@ -144,7 +149,7 @@ def with_modelled_usage(
     objects = fetch_batches + renders
     # A fetcher is billed while it waits for a slot on the host.
     seconds, cohorts = plain / pace, parked / per_batch
-    fetcher_seconds = max(min(FEWEST_WORKERS, fetch_batches) * seconds, plain / pace_of_a_fetcher(target))
+    fetcher_seconds = min(max(FEWEST_WORKERS, fetchers_for(target, hosts, pace)), fetch_batches) * seconds
     polls = (_READS_A_SECOND + 1) * seconds + min(_READS_A_SECOND * hosts * seconds, plain)
     # A parked job's first claim and capture are written to its cohort.
     row_writes = jobs + 2 * max(fetches - parked, 0) + parses + done[Count.RECORDS] + done[Count.INVALID]

@@ -1,5 +1,6 @@
 """How long a run would take, and what it would cost on AWS."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice, pairwise
@@ -10,7 +11,15 @@ from scrapeline.datasets.refetch.choice import budget
 from scrapeline.datasets.refetch.history import Refetching
 from scrapeline.extract.urls import hostname_of
 from scrapeline.jobs.counts import SUCCESSES, Count, Counts
-from scrapeline.monitoring.costs import RESPONSE_SECONDS, fetches_per_second, priced, with_modelled_usage
+from scrapeline.monitoring.costs import (
+    FEWEST_WORKERS,
+    PARSE_SECONDS,
+    RESPONSE_SECONDS,
+    fetchers_for,
+    fetches_per_second,
+    priced,
+    with_modelled_usage,
+)
 from scrapeline.monitoring.freshness import firings
 from scrapeline.monitoring.signals import duration_of, tally_of
 from scrapeline.operations.figures import dollars, span
@@ -76,7 +85,7 @@ def estimate(
     pace = fetches_per_second(target, hosts=hosts, response=response)
     seconds = max(counts[Count.FETCHES] / pace / _share_of_the_day(target), target.fetch.spread or 0)
     by_name: Counts = {str(count): amount for count, amount in counts.items()}
-    parts = priced(with_modelled_usage(target, by_name, pace=pace), prices)
+    parts = priced(with_modelled_usage(target, by_name, pace=pace, hosts=min(hosts, pages)), prices)
     cost, records = sum(parts.values()), counts[Count.RECORDS]
     return Estimate(
         target=name,
@@ -95,7 +104,7 @@ def estimate(
         prices_as_of=prices.as_of.isoformat(),
         based_on=basis.id if basis else None,
         seconds_at_its_pace=at_its_pace,
-        warnings=list(_warnings(target, pages, seconds, cost, now)),
+        warnings=[*_warnings(target, pages, seconds, cost, now), *_lack_of_workers(target, hosts, pace)],
     )
 
 
@@ -142,6 +151,12 @@ def _hosts_named(target: Target) -> int:
 def _share_of_the_day(target: Target) -> float:
     minutes, hours = range(DAY // MINUTE), target.fetch.hours
     return sum(any(span.includes(minute) for span in hours) for minute in minutes) / len(minutes) or 1.0
+
+
+def _lack_of_workers(target: Target, hosts: int, pace: float) -> Iterator[str]:
+    if hosts > 1 and (fetchers := fetchers_for(target, hosts, pace)) > FEWEST_WORKERS:
+        parsers = max(math.ceil(pace * PARSE_SECONDS), FEWEST_WORKERS)
+        yield f"On AWS this pace needs at least fetchers_per_queue = {fetchers} and parsers = {parsers}."
 
 
 def _warnings(target: Target, pages: int, seconds: float, cost: float, now: float) -> Iterator[str]:
