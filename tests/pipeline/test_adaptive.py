@@ -130,6 +130,17 @@ def test_only_published_runs_count(workspace):
     assert savings(workspace)["requests_saved"] == 8 and not set(requested(workspace)) & set(turn)
 
 
+def test_a_held_run_and_a_cancelled_one_use_up_no_turn(workspace):
+    known(workspace, 10, top='gate.dead_letters = "0%"')
+    workspace.site.pages.update({f"/plants/{code}": Answer(status=400) for code in range(10)})
+    turn = requested(workspace, expect=3)
+    grow(workspace.site, 10)
+    workspace.target(pages=PAGE_TYPES + ADAPTIVE, top='limits.deadline = "1ms"', rate='"1/s"')
+    assert "cancelled" in workspace.run(expect=3).said
+    workspace.target(pages=PAGE_TYPES + ADAPTIVE)
+    assert requested(workspace) == turn
+
+
 def test_partial_runs_alone_starve_no_page_that_they_reach(workspace):
     known(workspace, 6, HALF)
     workspace.site.pages["/"] = index(range(2))
