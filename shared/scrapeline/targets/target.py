@@ -74,21 +74,21 @@ def check_timezone(name: str) -> str:
 
 class Limits(Model):
     pages: Annotated[int, pydantic.Field(ge=1)] = 100_000
-    """Pages in one run."""
+    """The most pages in one run."""
     depth: Annotated[int, pydantic.Field(ge=0)] = 1000
-    """Links followed from a start URL."""
+    """The longest chain of links to follow from a start URL."""
     deadline: Duration | None = None
     """A run older than this is cancelled."""
     cost: Dollars | None = None
-    """A run is cancelled once it has cost this many US dollars on AWS, such as `"$2.50"`. On one machine,
-    once it would have."""
+    """A run is cancelled once it has [cost](costs.md#a-budget) this many US dollars, such as `"$2.50"`. On
+    one machine, this is what it would have cost on AWS."""
     parse_time: Annotated[Duration, at_most(LONGEST_PARSE, '"12min", so that it fits in a Lambda\'s 15')] = (
         USUAL_PARSE
     )
-    """For parsing one page, with its selectors and Python. At most `"12min"`."""
+    """The longest time to parse one page, with its selectors and Python. At most `"12min"`."""
     parser_memory: Size = 800 * 10**6
-    """For the process that parses pages and runs the project's Python. On AWS its function has 1,024 MB in
-    all."""
+    """The most memory for the process that parses pages and runs the project's Python. On AWS the whole
+    parser function has 1,024 MB."""
 
     @property
     def extra_parse_time(self) -> float:
@@ -99,22 +99,24 @@ class Limits(Model):
 class Target(Model):
     name: Name
     start: Annotated[Many[Start], _NOT_EMPTY]
-    """Where a run begins: URLs of the first page type, or [tables](#start). A `spider` has its own."""
+    """Where a run begins: URLs, which are of the first page type, or [start entries](#start). A target with a
+    `spider` needs none."""
     spider: SpiderName | None = None
-    """The name of a [Scrapy spider](../how-to/scrapy.md), in the project whose `scrapy.cfg` lies beside `targets/`. It
-    stands for `start`, `hosts` and `pages`, with a page type for each callback. Any key that you write wins
-    over its settings."""
+    """The name of a [Scrapy spider](../how-to/scrapy.md), in the project whose `scrapy.cfg` lies beside
+    `targets/`. It takes the place of `start`, `hosts` and `pages`. Any key that you write wins over the
+    spider's settings."""
     spider_args: dict[str, str] = pydantic.Field(default_factory=dict)
     """The spider's arguments, as with `scrapy crawl -a`. A run's `--arg` wins over these."""
     spider_settings: dict[str, Any] = pydantic.Field(default_factory=dict)
     """Scrapy settings that replace the project's and the spider's, as with `scrapy crawl -s`."""
     key: Many[str] = ()
-    """The fields that identify a spider's items, for each callback whose page type has no `key`. An item of a
-    kind that has none of them is left as it is. Default: all of an item's values, and the request that gave it."""
+    """The fields that identify a spider's items, where a callback's page type has no `key` of its own. A kind
+    of item that has none of these fields keeps the default. Default: all of an item's values, and the request
+    that gave it."""
     schedule: Annotated[str, AfterValidator(_check_schedule)] | None = None
     """A five-field Unix cron line, such as `"0 3 * * 1-5"`. Default: on demand only."""
     timezone: Annotated[str, AfterValidator(check_timezone)] = "UTC"
-    """The IANA zone of `schedule`, `fetch.hours`, and times on the site that name none."""
+    """The IANA time zone of `schedule`, of `fetch.hours`, and of times on the site that name no zone."""
     locale: LocaleName | None = None
     """How the site writes [numbers](numbers.md) and [dates](dates.md), such as `"pt-BR"`."""
     html: HtmlTree = "libxml2"
@@ -124,11 +126,12 @@ class Target(Model):
     """Parameters that do not make a URL a different page, in its query or as `;name=` in its path, such as
     `["utm_*", "jsessionid"]`. They are still sent."""
     allow_private: bool = False
-    """Permits loopback and private addresses."""
+    """Permits requests to loopback and
+    [private addresses](../explanation/politeness.md#private-addresses)."""
     hosts: Annotated[Many[Annotated[str, AfterValidator(check_host)]], _NOT_EMPTY] | None = None
-    """The hosts that may be requested, with the port unless it is the default. A list that you give is
-    exact: no wildcards and no implied `www.` prefix. Default: the start URLs' hosts, with and without
-    `www.`."""
+    """The hosts that may be requested, each with its port unless that is the default. A list that you give is
+    exact: it has no wildcards, and does not imply `www.` before a name. Default: the start URLs' hosts, with
+    and without `www.`."""
     fetch: FetchSettings = pydantic.Field(default_factory=FetchSettings)
     """[How the site is requested](#fetch): rate, headers, time limits and proxies."""
     session: SessionSettings | None = None
