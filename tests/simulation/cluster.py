@@ -58,6 +58,7 @@ class InProcess:
     """A sandbox without its child process."""
 
     start = interrupt = close = lambda self: None
+    is_ready = True
 
     def parse(self, target, pages):
         for page in pages:

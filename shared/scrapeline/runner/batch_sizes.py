@@ -12,6 +12,8 @@ from scrapeline.targets import Target
 LARGEST_BATCH = 256
 _QUICK_BATCH = 0.5
 """Where a site proves quick, a batch grows to this many seconds' work."""
+_SHARE_OF_WORK_DONE = 1 / 16
+"""But to no more than this. Parsers wait for a batch, and a short run would end with the last one unparsed."""
 
 
 class BatchSizes:
@@ -25,7 +27,7 @@ class BatchSizes:
         self._batches_in_hand = 2 if target.has_several_hosts else 1
         self._in_hand: Counter[str] = Counter()
         self._finished: Counter[str] = Counter()
-        self._counted_since = clock.now()
+        self._counted_since, self._done = clock.now(), 0
         self._lock = threading.Lock()
 
     def fit(self, target: Target) -> None:
@@ -45,9 +47,11 @@ class BatchSizes:
         with self._lock:
             self._in_hand -= (finished := Counter(message.host for message in messages))
             self._finished += finished
+            self._done += finished.total()
             if (seconds := abs(self._clock.now() - self._counted_since)) >= _QUICK_BATCH:
                 pace = max(self._finished.values(), default=0) / seconds
-                self.batch = min(max(int(pace * _QUICK_BATCH), self._smallest), self._largest)
+                wanted = int(min(pace * _QUICK_BATCH, self._done * _SHARE_OF_WORK_DONE))
+                self.batch = min(max(wanted, self._smallest), self._largest)
                 self._finished, self._counted_since = Counter(), self._clock.now()
 
     @property

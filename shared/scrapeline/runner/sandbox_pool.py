@@ -13,6 +13,7 @@ MOST_PROCESSES = 16
 _SLOW_AFTER = 2.0
 _WORTH_ANOTHER_PROCESS = 0.2
 """A thread waits this long for a running process before another is started."""
+_CHECK_A_START_EVERY = 0.02
 
 
 class SandboxPool:
@@ -44,8 +45,7 @@ class SandboxPool:
         """Lets the first process do its imports while the first page is still being fetched."""
         with self._changed:
             if not (self._idle or self._slots):
-                (sandbox := Sandbox()).start()
-                self._idle.append((sandbox, self._clock.now()))
+                self._start_another()
 
     def interrupt(self, deadline: Deadline) -> None:
         """Ends the processes that were borrowed with this deadline, which has passed."""
@@ -60,15 +60,22 @@ class SandboxPool:
             while self._idle and abs(self._clock.now() - self._idle[0][1]) >= for_seconds:
                 self._idle.pop(0)[0].close()
 
+    def _start_another(self) -> None:
+        (sandbox := Sandbox()).start()
+        self._idle.append((sandbox, self._clock.now()))
+
     def _lend(self, target: str, deadline: Deadline) -> tuple[Sandbox, Slot]:
         began = self._clock.now()
         with self._changed:
             while not deadline.has_passed(now := self._clock.now()):
-                may_start = not self._slots or abs(now - began) >= _WORTH_ANOTHER_PROCESS
-                if (self._idle or may_start) and self._slots.admit(target):
-                    # The one that was used last, so that spare ones grow idle and are closed.
-                    sandbox = self._idle.pop()[0] if self._idle else Sandbox()
-                    self._lent[sandbox] = deadline
-                    return sandbox, self._slots.take(target)
-                self._changed.wait(_WORTH_ANOTHER_PROCESS)
+                if self._slots.admit(target):
+                    if not self._idle and (not self._slots or abs(now - began) >= _WORTH_ANOTHER_PROCESS):
+                        self._start_another()
+                    # While it does its imports, one that is at work may well become free.
+                    if self._idle and (not self._slots or self._idle[-1][0].is_ready):
+                        # The one that was used last, so that spare ones grow idle and are closed.
+                        sandbox = self._idle.pop()[0]
+                        self._lent[sandbox] = deadline
+                        return sandbox, self._slots.take(target)
+                self._changed.wait(_CHECK_A_START_EVERY if self._idle else _WORTH_ANOTHER_PROCESS)
         raise SandboxInterrupted("The work was stopped before a process was free.")

@@ -5,6 +5,7 @@ that has threads is unsafe.
 """
 
 import pickle
+import selectors
 import signal
 import subprocess
 import threading
@@ -93,6 +94,15 @@ class Sandbox:
             self.close()
             self._process = launcher.launch(self._keyboard)
         return self._process
+
+    @property
+    def is_ready(self) -> bool:
+        """False while a process that has been started is still doing its imports."""
+        if self._greeted or not (self._process and self._process.stdout):
+            return True
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._process.stdout, selectors.EVENT_READ)
+            return bool(selector.select(0))
 
     def parse(
         self,

@@ -1,0 +1,44 @@
+"""The parser processes that a runner's threads share."""
+
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from scrapeline.pipeline.deadline import Deadline
+from scrapeline.ports import Clock
+from scrapeline.runner.sandbox_pool import SandboxPool
+from tests.support.site import eventually
+
+
+@pytest.fixture
+def pool():
+    yield (made := SandboxPool(Clock(), 2))
+    made.close_idle()
+
+
+def borrow(pool):
+    with pool.borrow("plants", Deadline()) as sandbox:
+        return sandbox
+
+
+def test_work_that_has_waited_gets_a_process_of_its_own(pool):
+    with ThreadPoolExecutor() as threads, pool.borrow("plants", Deadline()) as first:
+        assert threads.submit(borrow, pool).result(30) is not first
+
+
+def test_work_takes_a_process_that_comes_free_before_a_new_one_is_ready(pool, monkeypatch):
+    never_ready = []
+
+    def launch(keyboard):
+        never_ready.append(subprocess.Popen(["sleep", "60"], stdout=subprocess.PIPE, start_new_session=True))
+        return never_ready[-1]
+
+    with ThreadPoolExecutor() as threads:
+        with pool.borrow("plants", Deadline()) as first:
+            eventually(lambda: first.is_ready)
+            monkeypatch.setattr("scrapeline.launcher.launch", launch)
+            waiting = threads.submit(borrow, pool)
+            eventually(lambda: never_ready)
+        assert waiting.result(30) is first
+    assert len(never_ready) == 1
