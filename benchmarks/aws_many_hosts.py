@@ -169,7 +169,10 @@ def main() -> None:
             for sites in cases:
                 met.append(asyncio.run(crawl(sites)))
                 pipeline.states.pause(sites.name, "It has been measured.")
-                time.sleep(INTERVAL)
+                while (run := pipeline.states.get(sites.name).run) and pipeline.backend.jobs.tally(
+                    run.id
+                ).live:
+                    time.sleep(1)
     sys.exit(not all(met))
 
 

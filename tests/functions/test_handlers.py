@@ -163,6 +163,7 @@ def test_only_the_messages_that_were_not_finished_come_again(aws_rig, invoke):
         invoke("fetcher", batch(aws_rig, Queue.FETCH, name))
     aws_rig.clients.sqs.delete_queue(QueueUrl=aws_rig.url(Queue.FETCH, "seeds"))
     event = batch(aws_rig, Queue.PARSE)
+    aws_rig.clients.sqs.delete_queue(QueueUrl=aws_rig.url(Queue.PARSE))  # Or it would be sent again.
     failing = next(record["messageId"] for record in event["Records"] if "seeds" in record["body"])
     assert invoke("parser", event) == {"batchItemFailures": [{"itemIdentifier": failing}]}
     assert (aws_rig.states()["/"], aws_rig.states("seeds")["/"]) == (State.DONE, State.FETCHED)
@@ -175,6 +176,7 @@ def test_a_message_comes_again_if_any_job_that_it_names_was_not_finished(aws_rig
     (failing,) = aws_rig.take(Queue.PARSE)
     unknown = [replace(failing, job=a_job(number).id) for number in range(2)]
     event = batch(aws_rig, Queue.PARSE, extra=[pack(unknown), pack([*unknown, failing])])
+    aws_rig.clients.sqs.delete_queue(QueueUrl=aws_rig.url(Queue.PARSE))
     assert invoke("parser", event) == {"batchItemFailures": [{"itemIdentifier": "m1"}]}
 
 

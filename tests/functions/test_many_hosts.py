@@ -113,8 +113,8 @@ def test_what_a_fetcher_has_no_time_for_is_sent_again_unclaimed_and_a_slow_host_
         return "<h1>Late</h1>"
 
     site = sites[0]
-    site.pages |= dict.fromkeys(on("", 30), late)
-    start(aws_rig, on(site.url, 30), rate='"100/s"', concurrency=1)
+    site.pages |= dict.fromkeys(on("", 70), late)
+    start(aws_rig, on(site.url, 70), rate='"100/s"', concurrency=1)
     invoke_fetcher()
     left = [job for job in aws_rig.jobs().values() if job.state is not State.FETCHED]
     assert len(left) > 20

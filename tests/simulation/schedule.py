@@ -87,6 +87,8 @@ class Schedule:
             "backends.aws.clients.time": SimpleNamespace(
                 sleep=lambda _: self.world.sleep(0.05), time=time.time
             ),
+            # The shop is too small to park many jobs at once.
+            "backends.aws.cohorts._SMALLEST": 1,
             "backends.local.blobs.os": SimpleNamespace(**vars(os) | {"fsync": lambda _: None}),
             "backends.local.database.PAGE_OF_ROWS": 2,
             "stages.sweep.audit._ROWS_AT_ONCE": random.choice((2, 500)),

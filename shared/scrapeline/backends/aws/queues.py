@@ -25,9 +25,9 @@ _NO_SUCH_QUEUE = ("QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue"
 
 class SqsQueues:
     def __init__(
-        self, clients: Clients, names: Names, url_base: str, jobs_per_body: Callable[[Queue, str], int]
+        self, clients: Clients, names: Names, url_base: str, jobs_per_body: Callable[[Message], int]
     ) -> None:
-        """`jobs_per_body` gives the most jobs that one SQS message may name, for a queue and a target."""
+        """`jobs_per_body` gives the most jobs that one SQS message may name, of those like the given one."""
         self._clients, self._names, self._url_base = clients, names, url_base
         self._jobs_per_body = jobs_per_body
 
@@ -37,8 +37,9 @@ class SqsQueues:
             cohort = message.cohort if message.queue is Queue.FETCH and not message.is_submitted else ""
             alike.setdefault((message.queue, message.lane, _delay_of(message), cohort), []).append(message)
         by_queue: dict[str, list[list[Message]]] = {}
-        for (queue, _, _, cohort), group in alike.items():
-            bodies = [group] if cohort else chunks(group, self._jobs_per_body(queue, group[0].target))
+        for (*_, cohort), group in alike.items():
+            group.sort(key=lambda message: message.host)
+            bodies = [group] if cohort else chunks(group, self._jobs_per_body(group[0]))
             by_queue.setdefault(self._name_for(group[0]), []).extend(bodies)
         self._clients.each(
             self._send_batch, [batch for group in by_queue.values() for batch in chunks(group, _BATCH)]

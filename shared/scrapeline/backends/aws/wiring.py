@@ -15,7 +15,7 @@ from scrapeline.backends.aws.records import DynamoRecords
 from scrapeline.backends.aws.secrets import ParameterSecrets
 from scrapeline.backends.aws.table import Table
 from scrapeline.backends.aws.tallies import Tallies
-from scrapeline.jobs.message import Queue
+from scrapeline.jobs.message import Message, Queue
 from scrapeline.monitoring.costs import BATCH_SIZE, LARGEST_BATCH, jobs_per_fetch_batch
 from scrapeline.ports import Backend
 from scrapeline.targets import Project, TargetError
@@ -74,10 +74,13 @@ class AwsStore:
             return jobs_per_fetch_batch(self._project.target(target))
         return BATCH_SIZE
 
-    def _jobs_per_body(self, queue: Queue, target: str) -> int:
-        if queue is Queue.FETCH:
-            return self.jobs_per_batch(target) // BATCH_SIZE
-        return LARGEST_BATCH if queue is Queue.PARSE else 1
+    def _jobs_per_body(self, message: Message) -> int:
+        if message.queue is not Queue.FETCH:
+            return LARGEST_BATCH if message.queue is Queue.PARSE else 1
+        with suppress(TargetError):
+            if self._project.target(message.target).has_several_hosts and not message.is_submitted:
+                return self.jobs_per_batch(message.target)  # Its fetchers make up their own batches.
+        return self.jobs_per_batch(message.target) // BATCH_SIZE
 
     def _retention(self, target: str) -> float:
         try:
