@@ -35,6 +35,7 @@ from scrapeline.infra.stacks.network import existing_network
 from scrapeline.infra.stacks.notifier import NOTIFIER_SPEC, subscribe
 from scrapeline.infra.stacks.permissions import Grant
 from scrapeline.infra.stacks.queues import WorkQueue, dead_letter_queue
+from scrapeline.jobs.stored import FORMAT
 from scrapeline.monitoring.costs import TASK_VCPUS
 from scrapeline.version import code_version
 
@@ -137,7 +138,7 @@ class PipelineStack(EnvironmentStack):
         """Stores the parameter from which `scrapeline --env` learns the resources, and where the targets are."""
         settings = self._environment.settings
         deployment = {
-            "format": 1,
+            "format": FORMAT,
             "version": code_version(),
             "table": self._data.table.table_name,
             "bucket": self._data.bucket.bucket_name,

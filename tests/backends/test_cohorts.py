@@ -132,7 +132,7 @@ def test_a_cohort_holds_no_url_and_is_empty_and_expired_once_its_jobs_have_ended
     jobs = table.swap([moved, *map(STEPS[2], others)])
     assert "https" not in text(cohort(), "body")
     table.swap([STEPS[3](job) for job in jobs])
-    assert (text(cohort(), "body"), int(cohort()["expires"]["N"]) <= time.time()) == ("1:{}", True)
+    assert (text(cohort(), "body"), int(cohort()["expires"]["N"]) <= time.time()) == ("2:{}", True)
 
 
 def test_a_sweep_between_a_cohort_and_its_jobs_loses_none_of_them(aws_rig, table):

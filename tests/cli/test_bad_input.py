@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 
 from scrapeline.backends.local import blobs, database
+from scrapeline.jobs.stored import FORMAT
 from tests.support.nursery import PAGE_TYPES, grow, plant
 
 
@@ -77,9 +78,9 @@ def test_a_folder_that_is_no_project_is_left_untouched(workspace, tmp_path):
 
 def test_a_store_of_a_newer_format_is_refused_and_left_alone(crawled):
     with store(crawled) as sql:
-        sql.execute("PRAGMA user_version = 2")
+        sql.execute(f"PRAGMA user_version = {FORMAT + 1}")
         assert "Upgrade scrapeline" in crawled.run(expect=1).err
-        sql.execute("PRAGMA user_version = 1")
+        sql.execute(f"PRAGMA user_version = {FORMAT}")
     assert crawled.codes() == [0, 1, 2]
 
 

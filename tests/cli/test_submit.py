@@ -183,16 +183,6 @@ def test_its_end_is_announced_only_to_a_webhook_that_asks(anywhere, nursery, mon
     assert (data["state"], data["ok"], data["jobs"]) == ("finished", False, {"done": 1, "gone": 1})
 
 
-def test_a_deployment_without_the_queue_says_so(workspace, aws_rig):
-    aws_rig.target()
-    name = aws_rig.names.deployment_parameter
-    env = aws_rig.announce()
-    described = json.loads(aws_rig.clients.ssm.get_parameter(Name=name)["Parameter"]["Value"])
-    del described["submission_fetchers"]
-    aws_rig.clients.ssm.put_parameter(Name=name, Type="String", Value=json.dumps(described), Overwrite=True)
-    assert "no queue for them. Deploy it again" in submit(workspace, 1, options=["--env", env], expect=2).err
-
-
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_it_survives_its_process_and_the_same_command_finishes_it(workspace, nursery, stop):
     workspace.target()

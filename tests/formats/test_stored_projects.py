@@ -77,6 +77,42 @@ def test_a_stored_project_reads_as_it_did_and_its_work_goes_on(
         assert prices() == prices(name="seeds")
 
 
+def test_an_older_store_keeps_its_format_until_it_is_written(workspace):
+    def format_now():
+        with closing(sqlite3.connect(store / "store.db")) as database:
+            return database.execute("PRAGMA user_version").fetchone()[0]
+
+    store = restore_local(workspace, FOLDERS[1])
+    for command in ("check", "status", "export plants", "jobs seeds", "reparse plants --dry-run"):
+        workspace(*command.split(), expect=None)
+        assert format_now() == 1, command
+    workspace("pause", "plants")
+    assert format_now() == FORMAT
+
+
+def test_an_environment_of_an_older_format_is_read_but_not_written(workspace, aws_rig):
+    def everything():
+        return aws_rig.table_text(), {key: blobs.read(key) for key in blobs.list("")}
+
+    restore_aws(aws_rig, FOLDERS[1] / "aws")
+    shutil.copytree(FOLDERS[1] / "targets", aws_rig.folder / "targets", dirs_exist_ok=True)
+    aws_rig.backend.secrets.put("proxy", workspace.site.url)
+    env, blobs = ("--env", aws_rig.announce(format=1)), aws_rig.backend.blobs
+    before = everything()
+    id = workspace.records(*env)[0]["_meta"]["id"]
+    assert "Plant" in workspace("trace", id, "--body", *env).out
+    assert "plants" in workspace("status", *env, expect=None).out
+    for command in (
+        "run plants",
+        "pause plants",
+        "dlq replay plants",
+        f"forget {id}",
+        f"submit plants {ORIGIN}/plants/1 --page plant",
+    ):
+        assert "Deploy it again" in workspace(*command.split(), *env, expect=1).err, command
+    assert everything() == before
+
+
 def rewrite(store, table, body):
     with closing(sqlite3.connect(store / "store.db")) as database, database:
         if body:

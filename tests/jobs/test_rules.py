@@ -117,7 +117,7 @@ def test_folding_dropped_links_keeps_their_sum_and_the_limits(dropped):
         ('{"format": 1, "queue": "fetch", "target": "a", "job": "short"}', "job id"),
         ('{"format": 1, "queue": "fetch", "target": "a", "jobs": []}', "job id"),
         ('{"format": 1, "queue": "fetch", "target": "a", "jobs": 7}', "Not a scrapeline message"),
-        ('{"format": 2}', "format 2"),
+        ('{"format": 99}', "format 99"),
     ],
 )
 def test_a_message_that_cannot_be_read_says_why(body, reason):

@@ -14,6 +14,8 @@ from scrapeline.jobs.stored import FORMAT, NewerFormat
 
 LONGEST_DELAY = 900.0
 """SQS delays a message by 15 minutes at most. A job that must wait longer is parked."""
+_MESSAGE_FORMAT = 1
+"""The last format that changed messages. Under a higher one, old workers would dead-letter them during a deploy."""
 
 
 class Queue(StrEnum):
@@ -62,7 +64,7 @@ def pack(messages: Sequence[Message]) -> str:
     named: dict[str, object] = {"jobs": ids} if len(ids) > 1 else {"job": first.job}
     if first.queue is Queue.FETCH and any(hosts := [message.host for message in messages]):
         named["hosts"] = hosts if len(set(hosts)) > 1 else hosts[:1]
-    return json.dumps({"format": FORMAT, "queue": first.queue, "target": first.target, **named})
+    return json.dumps({"format": _MESSAGE_FORMAT, "queue": first.queue, "target": first.target, **named})
 
 
 def unpack(body: str, *, receives: int, receipt: str) -> list[Message]:

@@ -11,7 +11,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from scrapeline.errors import OperationalError
 
-FORMAT = 1
+FORMAT = 2
+_FILE_FORMAT = 1
+"""The last format that changed a dataset's files. Other programs read those, and may check the number."""
 
 T = TypeVar("T")
 Row = TypeVar("Row", bound="StoredRow")
@@ -74,7 +76,7 @@ def load_rows(kind: type[Row], texts: Sequence[str]) -> Iterable[Row]:
 
 def as_json(value: object) -> str:
     """Plain JSON with a `format` key, for files that other programs may read."""
-    return json.dumps({"format": FORMAT} | json.loads(_body(value)))
+    return json.dumps({"format": _FILE_FORMAT} | json.loads(_body(value)))
 
 
 def from_json(kind: type[T], text: str) -> T:

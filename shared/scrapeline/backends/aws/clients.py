@@ -63,6 +63,8 @@ class Clients:
         with explained():
             self.session = boto3.Session()
         self.meter = Meter()
+        self.why_read_only = ""
+        """Set if the table must not be written."""
         self._made: dict[tuple[str, bool], Any] = {}
         self._lock = threading.Lock()
         self._pool = ThreadPoolExecutor(CALLS_AT_ONCE)

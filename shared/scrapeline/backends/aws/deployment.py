@@ -43,6 +43,7 @@ class Deployment:
         described = json.loads(description) | {"env": env}
         if described["format"] > FORMAT:
             raise NewerFormat(f"The environment {env!r}", described["format"])
+        clients.why_read_only = _why_read_only(env, described["format"])
         self.resources = Resources(
             **{field.name: described[field.name] for field in fields(Resources) if field.name in described}
         )
@@ -52,7 +53,6 @@ class Deployment:
         self.names, self.needs = Names(env), Needs(**described.get("needs", {}))
         self.version: str | None = described.get("version")
         """The `code_version` that deployed it. The first release did not say."""
-        self.takes_submissions = "submission_fetchers" in described
         self.account = Account(clients, self.names, self.resources.queue_url_base)
         self.logs, self.caller = Logs(clients, self.names, has_api=self.has_api), clients.caller
         store = AwsStore(clients, self.resources, self.project)
@@ -111,6 +111,15 @@ def connect(env: str) -> Iterator[Deployment]:
 def from_inside(clients: Clients, env: str, folder: Path) -> Deployment:
     """For one of the environment's own functions, whose layers hold the project."""
     return Deployment(clients, env, _describe(clients, env), folder)
+
+
+def _why_read_only(env: str, deployed_format: int) -> str:
+    if deployed_format == FORMAT:
+        return ""
+    return (
+        f"The environment {env!r} has format {deployed_format}, so its functions could not read what this "
+        f"scrapeline writes. Nothing was changed. Deploy it again: npx cdk deploy --all -c env={env}"
+    )
 
 
 def _describe(clients: Clients, env: str) -> str:

@@ -122,6 +122,8 @@ class Table:
         return self._conditionally("delete_item", Key=_key(key), **_only_if(condition, values))
 
     def _conditionally(self, operation: str, **request: Any) -> Written:
+        if self.clients.why_read_only:
+            raise StoreError(self.clients.why_read_only)
         with explained():
             try:
                 response = getattr(self.clients.dynamodb, operation)(

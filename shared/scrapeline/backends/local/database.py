@@ -66,9 +66,8 @@ class Database:
                 self._prepare()
 
     def _prepare(self) -> None:
-        (version,) = self._connection.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT:
-            raise NewerFormat(str(self._path), version)
+        version = self._format()
+        self._is_older = 0 < version < FORMAT
         if version == 0:
             (self._path.parent / ".gitignore").write_text("*\n")
             self._connection.execute("PRAGMA journal_mode = WAL")
@@ -78,6 +77,12 @@ class Database:
         # Ids are hashes, so a batch touches pages all over their index.
         self._connection.execute("PRAGMA cache_size = -32000")
         self._connection.execute("PRAGMA wal_autocheckpoint = 10000")
+
+    def _format(self) -> int:
+        version: int = self._connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > FORMAT:
+            raise NewerFormat(str(self._path), version)
+        return version
 
     def read(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         with self._lock, explained(self._path):
@@ -101,6 +106,9 @@ class Database:
             try:
                 self._connection.execute("BEGIN IMMEDIATE")
                 yield self._connection
+                # Only with a write, so that whoever has merely looked can go back to the older version.
+                if self._is_older and self._connection.total_changes and self._format() < FORMAT:
+                    self._connection.execute(f"PRAGMA user_version = {FORMAT}")
                 self._connection.execute("COMMIT")
             finally:
                 if self._connection.in_transaction:

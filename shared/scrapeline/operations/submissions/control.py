@@ -31,11 +31,6 @@ def submit(
     if key is not None and not 0 < len(key.strip()) <= len(key) <= LONGEST_KEY:
         raise UsageError(f"An idempotency key has 1 to {LONGEST_KEY} characters. A UUID makes a good one.")
     target = ready_target(workspace, name)
-    if (deployment := workspace.deployment) and not deployment.takes_submissions:
-        raise Conflict(
-            f"The environment {workspace.env!r} was deployed by a version of scrapeline without submissions, "
-            f"so it has no queue for them. Deploy it again: npx cdk deploy --all -c env={workspace.env}"
-        )
     links = links_to(target, workspace.pipeline.scope(target), urls, page)
     if target.spider:
         check_domains(target, _spiders_settings(workspace, target), links)
