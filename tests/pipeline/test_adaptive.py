@@ -158,6 +158,7 @@ def test_start_urls_take_turns_and_each_type_has_its_own_share(workspace):
 
 
 LISTING = PAGE_TYPES.replace("[pages.index]\n", f"[pages.index]\n{ADAPTIVE}")
+UNPAGINATED = LISTING.replace('{ css = "a[rel=next]", page = "index" }, ', "")
 
 
 def paginate(site, codes, page=lambda codes, following: index(codes, following)):
@@ -247,13 +248,63 @@ def test_a_row_that_is_pushed_on_to_a_spared_page_stays_and_one_that_left_goes(w
 def test_a_page_that_a_listing_has_dropped_is_removed_although_the_listing_is_spared_later(workspace):
     grow(workspace.site, 4)
     workspace.site.pages |= {"/a": index([0, 1]), "/b": index([2, 3])}
-    pages = LISTING.replace('{ css = "a[rel=next]", page = "index" }, ', "")
-    workspace.target(pages=pages + 'refetch = "never"', start='"{site}/a", "{site}/b"')
+    workspace.target(pages=UNPAGINATED + 'refetch = "never"', start='"{site}/a", "{site}/b"')
     workspace.run()
     workspace.site.pages |= {"/a": index([0]), "/b": index([2])}
-    workspace.run()
-    workspace.run()
+    for _ in range(4):
+        workspace.run()
     assert workspace.codes() == [0, 2]
+
+
+@pytest.mark.parametrize(
+    ("pages", "page"), [(UNPAGINATED, index), (ROWS + ADAPTIVE, shelf)], ids=["link", "row"]
+)
+def test_an_entry_that_moves_to_another_listing_stays_and_one_that_left_goes(workspace, pages, page):
+    grow(workspace.site, 7)
+    workspace.site.pages |= {"/a": page([0, 1, 2]), "/b": page([3, 4, 5, 6])}
+    workspace.target(pages=pages, start='"{site}/a", "{site}/b"')
+    workspace.run()
+    workspace.site.pages |= {"/a": page([0, 1, 4, 5]), "/b": page([3, 2])}
+    for _ in range(4):
+        workspace.run()
+        assert workspace.codes()[:6] == list(range(6))
+    assert 6 not in workspace.codes()
+
+
+def test_a_listing_that_came_back_empty_keeps_its_entries_until_it_is_read_again(workspace):
+    grow(workspace.site, 4)
+    listings = {"/a": index([0, 1]), "/b": index([2, 3])}
+    workspace.site.pages |= listings
+    workspace.target(pages=UNPAGINATED, start='"{site}/a", "{site}/b"')
+    workspace.run()
+    workspace.site.pages |= dict.fromkeys(listings, "<p>Back soon</p>")
+    workspace.run(expect=None)
+    workspace.site.pages |= listings
+    for _ in range(3):
+        workspace.run()
+        assert workspace.codes() == [0, 1, 2, 3]
+
+
+def test_a_record_with_two_urls_stays_until_both_have_gone(anywhere):
+    grow(anywhere.site, 10)
+    anywhere.site.pages["/plants/9"] = plant(3)
+    anywhere.target(pages=PAGE_TYPES + ADAPTIVE)
+    anywhere.run()
+    for left in (set(range(10)), set(range(9)) - {3}):
+        (url,) = (record["_meta"]["url"] for record in anywhere.records() if record["code"] == 3)
+        anywhere.site.pages["/"] = index(left - {int(url.rpartition("/")[2])})
+        anywhere.run()
+        assert (3 in anywhere.codes()) == (len(left) == 10)
+
+
+def test_a_reparse_takes_no_spared_page_for_a_new_link_and_since_reaches_them(workspace):
+    known(workspace, 10)
+    requested(workspace)
+    workspace.target(pages=PAGE_TYPES + ADAPTIVE + 'fields.heading = { css = "h1" }')
+    assert "Dropped" not in workspace("reparse", "plants").said
+    workspace("reparse", "plants", "--since", "2020-01-01")
+    assert sum(bool(record.get("heading")) for record in workspace.records()) == 10
+    assert (len(requested(workspace)), changes(workspace)) == (2, [])
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,11 @@ def record_id(owner: str, page: str, key: str) -> str:
     return owner_prefix(owner) + _digest(f"{page}\n{key}", ID_LENGTH - OWNER_LENGTH)
 
 
+def record_code(record: str) -> int:
+    """Enough of a record's id to tell it among millions."""
+    return int(record[-12:], 16)
+
+
 def owned_by(owner: str, id: str) -> str:
     """The id that the same request has in another run, or the same record under another owner."""
     return owner_prefix(owner) + id[OWNER_LENGTH:]

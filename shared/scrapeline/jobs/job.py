@@ -166,6 +166,8 @@ class Job(StoredRow, frozen=True, kw_only=True):
     """The page types of its links."""
     checksum: int | None = None
     """Of its records and links, if its page type is adaptive."""
+    sole_record: int = 0
+    """The `record_code` of its record, if its page type is adaptive and it has only one."""
     known_links: int = 0
     """Links to pages that the dataset has, and that need no new fetch."""
     dropped: dict[str, int] = field(default_factory=dict)

@@ -185,6 +185,7 @@ class ParseResult(NamedTuple):
     rejected: int = 0
     links_to: tuple[str, ...] = ()
     checksum: int | None = None
+    sole_record: int = 0
     known_links: int = 0
     dropped: Mapping[str, int] = {}
     merged_rows: int = 0
@@ -211,6 +212,7 @@ def parsed(job: Job, now: float, result: ParseResult, *, version: str) -> Change
         detail=shorten(result.fault or (problems[0] if problems else "")),
         links_to=result.links_to,
         checksum=result.checksum,
+        sole_record=result.sole_record,
         known_links=result.known_links,
         dropped=dict(result.dropped),
         notes=result.notes,

@@ -47,6 +47,14 @@ def test_a_field_that_empties_is_held_on_three_pages(workspace):
     assert "gate.fill_drop" in workspace.run(expect=3).said
 
 
+def test_a_small_site_that_vanishes_is_held_on_three_pages(workspace):
+    grow(workspace.site, 15)
+    workspace.target(pages=PAGE_TYPES + 'refetch = "adaptive"')
+    workspace.run()
+    serve(workspace, lambda code: Answer(status=404))
+    assert "gate.shrink" in workspace.run(expect=3).said
+
+
 def test_a_loss_that_was_accepted_is_not_held_again_for_the_next_fifth(known):
     serve(known, lambda code: Answer(status=404), range(PLANTS))
     known.run(expect=3)

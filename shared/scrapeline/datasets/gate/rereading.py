@@ -10,6 +10,8 @@ from scrapeline.datasets.gate.values import Value
 from scrapeline.targets.gate import DRIFT_LIMIT, GateSettings
 
 _STANDARD_ERRORS = 2
+_FEWEST_EMPTIED = 3
+"""So many pages are enough, if they are all that the run read, and all have lost everything."""
 
 
 @dataclass
@@ -32,7 +34,8 @@ def judge_losses(
     if run.records >= run.records_before:
         return 0.0, []
     share = 1 - run.records / run.records_before
-    if settings.shrink is None or run.losers < FEWEST_CHANGES or not exceeds(share - usual, settings.shrink):
+    fewest = FEWEST_CHANGES if run.records else _FEWEST_EMPTIED
+    if settings.shrink is None or run.losers < fewest or not exceeds(share - usual, settings.shrink):
         return share, []
     sentence = (
         f"The pages of type {page} that the run fetched again have {run.records:,} "

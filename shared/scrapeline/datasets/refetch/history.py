@@ -10,7 +10,7 @@ from scrapeline.jobs.ids import OWNER_LENGTH, owner_prefix
 from scrapeline.targets import Target
 
 EVIDENCE = struct.Struct(f"!{len(RATES)}e")
-_ENTRY = struct.Struct(f"!{OWNER_LENGTH // 2}sdIIHHB???eH{EVIDENCE.size}s")
+_ENTRY = struct.Struct(f"!{OWNER_LENGTH // 2}sdIIQHHB???eH{EVIDENCE.size}s")
 HISTORY_BYTES = _ENTRY.size
 NO_HISTORY = bytes(HISTORY_BYTES)
 MOST_RUNS = 2**16 - 1
@@ -24,6 +24,8 @@ class PageHistory(NamedTuple):
     """Of its records and links."""
     parser: int = 0
     """See `parser_code`. Zero if there is no checksum."""
+    sole_record: int = 0
+    """As its job's."""
     age: int = 0
     """Runs since it was read."""
     wait: int = 0
@@ -58,6 +60,8 @@ class Refetching:
 
     pages: int = 0
     """Those that are known and linked."""
+    oldest: int = 0
+    """The most runs that one of them has gone unread. Those that keep failing are not waited for."""
     stale: float = 0.0
     """How many of them are expected to have changed since they were read."""
     beliefs: list[float] = field(default_factory=lambda: [0.0] * len(RATES))

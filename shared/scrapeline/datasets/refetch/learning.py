@@ -93,6 +93,7 @@ class Learner:
             at,
             checksum=job.checksum or 0,
             parser=0 if job.checksum is None else self._parser_code(job.parser_version),
+            sole_record=job.sole_record,
             leads_on=_leads_on(job),
             was_unchanged=was_unchanged,
             evidence=evidence,
@@ -105,6 +106,7 @@ class Learner:
         )
         if history.is_linked:
             summary.pages += 1
+            summary.oldest = max(summary.oldest, history.age if history.failures < TRIES_IN_A_ROW else 0)
             summary.stale += 0 if page.broken else outlook.stale
             summary.beliefs = list(map(add, summary.beliefs, outlook.belief))
         if history.failures:

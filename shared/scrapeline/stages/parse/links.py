@@ -109,6 +109,8 @@ class LinkFollower:
                 continue
             if candidate.depth > target.limits.depth:
                 unfollowed[candidate.parent.id].drop(DEPTH_LIMIT)
+            elif candidate.parent.offline and candidate.earlier:
+                unfollowed[candidate.parent.id].known += 1  # The run spared it, and the edit has made it due.
             elif candidate.parent.offline:
                 unfollowed[candidate.parent.id].drop(PAGE_LIMIT if is_full else NOT_FOLLOWED)
             else:

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 
 from scrapeline.extract.results import BinaryBody, UnreadableFile
 from scrapeline.jobs import lifecycle
-from scrapeline.jobs.ids import owned_by
+from scrapeline.jobs.ids import owned_by, record_code
 from scrapeline.jobs.job import Change, Job
 from scrapeline.jobs.message import Message
 from scrapeline.jobs.record import Record
@@ -220,6 +220,7 @@ def _done(
     now: float,
 ) -> Change:
     valid, kind = [record.id for record in records if not record.problems], target.pages.get(job.page)
+    is_adaptive = kind is not None and kind.refetch == "adaptive" and not job.is_spared
     result = lifecycle.ParseResult(
         records=0 if job.page == FILE else len(valid),
         merged_rows=len(valid) - len(set(valid)) if kind and kind.is_keyed_by_values else 0,
@@ -229,8 +230,9 @@ def _done(
         rejected=sum(record.rejected for record in records),
         links_to=tuple(sorted({link.page for link in page.extraction.links})),
         checksum=checksum_of_page(pipeline.scope(target), page.extraction, is_spiders=kind.takes_any_response)
-        if kind and kind.refetch == "adaptive" and not job.is_spared
+        if kind and is_adaptive
         else None,
+        sole_record=record_code(valid[0]) if is_adaptive and len(valid) == 1 else 0,
         known_links=unfollowed.known,
         dropped=unfollowed.dropped,
         notes=page.extraction.notes,

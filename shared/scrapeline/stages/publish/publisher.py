@@ -107,13 +107,15 @@ class _Publisher:
             listed=listed,
             step=0 if self._run.partial or (base and base.run == self._run.id) else 1,
             is_partial=self._run.partial,
+            refetching=base.refetching if base else {},
         )
         adaptive = AdaptivePages(self._pipeline, draft, base, absence) if draft.manifest.refetching else None
         if draft.step is DraftStep.SURVEY:
             yield from pages.survey(self._pipeline.backend, draft, absence, adaptive, self._should_save)
             draft.step, draft.cursor = DraftStep.INDEX, ""
-        paginated = [page for page, leads_to in draft.manifest.links.items() if page in leads_to]
-        absence = replace(absence, failed=draft.manifest.failed, doubted=self._doubted(), paginated=paginated)
+        absence = replace(
+            absence, failed=draft.manifest.failed, doubted=self._doubted(), links=draft.manifest.links
+        )
         if draft.step is DraftStep.INDEX:
             yield from pages.index(jobs, self._revisions, draft, absence, adaptive, self._should_save)
             draft.step, draft.cursor = DraftStep.MERGE, ""
