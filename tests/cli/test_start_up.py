@@ -123,3 +123,12 @@ sys.exit(cli.program())
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, env=buffered)
 
     assert (done.returncode, done.stdout, done.stderr) == (3, "thread\ntidied", "")
+
+
+def test_a_tool_that_was_loaded_before_the_command_gets_its_turn_at_the_end(workspace, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import atexit; atexit.register(print, 'saved')")
+    workspace.target()
+
+    said, _ = workspace.spawn("check", env=os.environ | {"PYTHONPATH": str(tmp_path)}).communicate()
+
+    assert said.endswith("saved\n")

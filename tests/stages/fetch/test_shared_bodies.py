@@ -14,7 +14,7 @@ from scrapeline.targets.units import DAY
 from tests.operations.forget.test_forget_and_retention import everything, id_of
 from tests.support.nursery import PAGE_TYPES, ballast, plant
 from tests.support.rigs import WorkerDied
-from tests.support.site import Answer
+from tests.support.site import Answer, moved
 
 ONE_PLANT = {"start": '{ url = "{site}/plants/1", page = "plant" }'}
 
@@ -179,6 +179,27 @@ def test_forgetting_a_page_leaves_the_body_of_another_that_is_the_same(workspace
     forgotten, kept = (record["_meta"]["id"] for record in workspace.records())
     workspace("forget", forgotten)
     assert (len(body_files(workspace)), workspace("trace", kept, "--body").out) == (1, heavy())
+
+
+def test_forget_erases_every_body_that_a_redirected_page_has_had(workspace, site):
+    site.pages |= {f"/{name}": heavy(f"private {name}") for name in "ab"}
+    workspace.target(**ONE_PLANT)
+    for name in "aabbaa":
+        site.pages["/plants/1"] = moved(f"/{name}")
+        workspace.run()
+    assert len(body_files(workspace)) == 3
+    workspace("forget", id_of(workspace, 1))
+    assert [key for key, content in everything(workspace).items() if b"private " in content] == []
+
+
+def test_a_shared_body_holds_no_secret(workspace, site, monkeypatch):
+    monkeypatch.setenv("SCRAPELINE_SECRET_KEY", "open-sesame")
+    site.pages["/plants/1"] = heavy("open-sesame")
+    workspace.target(**ONE_PLANT, headers='{ X-Key = { secret = "key" } }')
+    workspace.run()
+    workspace.run()
+    assert len(body_files(workspace)) == 1
+    assert [key for key, content in everything(workspace).items() if b"open-sesame" in content] == []
 
 
 def test_a_worker_may_die_between_the_body_and_the_capture(local_rig, site):
