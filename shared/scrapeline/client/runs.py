@@ -62,7 +62,7 @@ class RunMethods(Methods):
 
     @public
     def runs(self, target: Name) -> Iterator[RunView]:
-        """The target's runs and skipped ticks, oldest first."""
+        """The target's runs, oldest first, with the scheduled ones that were skipped."""
         history = self._workspace.pipeline.runs.history(self._workspace.known(target))
         return (run_view(run, run.ledger) for run in history)
 

@@ -73,7 +73,7 @@ async def get_run(call: ApiCall, id: IdInPath, wait: Wait = 0) -> OutcomeView:
 
 @routes.get("/targets/{target}/runs")
 def list_runs(call: ApiCall, target: TargetName, paging: Paging, state: RunStates = None) -> Listing[RunView]:
-    """List a target's runs and skipped ticks, newest first"""
+    """List a target's runs, skipped ones too, newest first"""
     return paging.page(
         runs.newest_first(call.workspace, target, before=paging.last),
         key=lambda run: (run.id,),

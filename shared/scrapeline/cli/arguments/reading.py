@@ -15,7 +15,7 @@ def define(add: AddParser) -> None:
     jobs = on_target(add, "jobs", "reading:jobs", "list the latest run's jobs", "jobs books --state dead")
     choice(jobs, "--state", "STATE", [state.value for state in State], "only jobs in this state")
     json_flag(jobs)
-    json_flag(on_target(add, "runs", "reading:runs", "list a target's runs and skipped ticks", "runs books"))
+    json_flag(on_target(add, "runs", "reading:runs", "list a target's runs, skipped ones too", "runs books"))
     json_flag(
         on_target(add, "actions", "reading:actions", "list who did what to a target lately", "actions books")
     )
