@@ -253,12 +253,12 @@ def test_documents_between_two_names_are_read_either_way_across_pages(rig, monke
 
 
 def test_a_document_of_a_newer_format_is_refused_and_left_alone(rig):
-    rig.backend.documents.write("counts", "a", '2:{"value": 1}', replaces=None)
+    rig.backend.documents.write("counts", "a", '99:{"value": 1}', replaces=None)
     with pytest.raises(NewerFormat, match="Upgrade"):
         DocumentKind("counts", Count, "together").register(rig.backend.documents).update(
             "a", lambda count: None
         )
-    assert rig.backend.documents.read("counts", "a").text == '2:{"value": 1}'
+    assert rig.backend.documents.read("counts", "a").text == '99:{"value": 1}'
 
 
 def test_a_missing_secret_is_named(rig):
