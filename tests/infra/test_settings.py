@@ -142,5 +142,7 @@ def test_the_fetchers_get_the_memory_that_the_heaviest_target_needs(tmp_path, te
     ],
 )
 def test_submissions_add_to_the_concurrency_unless_they_borrow_a_targets_fetchers(targets, settings, needed):
-    one = SimpleNamespace(fetch=SimpleNamespace(concurrency=2), uses_high_priority=False)
+    one = SimpleNamespace(
+        fetch=SimpleNamespace(concurrency=2), uses_high_priority=False, has_several_hosts=False
+    )
     assert Environment(Names("dev"), Settings(**settings), [one] * targets).concurrency == needed
