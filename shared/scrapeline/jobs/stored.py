@@ -17,7 +17,6 @@ _FILE_FORMAT = 1
 
 T = TypeVar("T")
 Row = TypeVar("Row", bound="StoredRow")
-_LINE_OF_A_ROW = f"\n{FORMAT}:{{"
 # A project's parser may hand over a subclass of str.
 _ROW_ENCODER = msgspec.json.Encoder(enc_hook=str.__str__)
 
@@ -64,13 +63,11 @@ def load(kind: type[T], text: str) -> T:
 
 
 def load_rows(kind: type[Row], texts: Sequence[str]) -> Iterable[Row]:
-    """As `load` for each, in one step if all are sound and of this format."""
-    lines = "\n" + "\n".join(texts)
-    if lines.count(_LINE_OF_A_ROW) == len(texts):
-        with suppress(ValueError):
-            rows: list[Row] = _row_decoder(kind).decode_lines(lines.replace(_LINE_OF_A_ROW, "\n{"))
-            if len(rows) == len(texts):
-                return rows
+    """As `load` for each, but quicker if all are sound and of this format."""
+    decode, tag = _row_decoder(kind).decode, f"{FORMAT}:"
+    with suppress(ValueError):
+        if len(rows := [decode(text[len(tag) :]) for text in texts if text.startswith(tag)]) == len(texts):
+            return rows
     return (load(kind, text) for text in texts)
 
 
