@@ -14,6 +14,7 @@ from random import Random
 from tests.support.changing import play
 
 History = list[list[int]]
+Dates = Callable[[int, int], int]
 PAGES, RUNS = 300, 200
 
 
@@ -26,6 +27,7 @@ def made_up(rate: Callable[[int, int], float]) -> History:
 
 SHAPES: dict[str, Callable[[int, int], float]] = {
     "All alike, 3% a run": lambda page, run: 0.03,
+    "All alike, 0.02% a run": lambda page, run: 0.0002,
     "All change in every run": lambda page, run: 1,
     "Rates from 0.1% to 100%": lambda page, run: 10 ** (-3 * page / PAGES),
     "A tenth always, the rest never": lambda page, run: page % 10 == 0,
@@ -36,8 +38,14 @@ SHAPES: dict[str, Callable[[int, int], float]] = {
 }
 
 
-def report(name: str, history: History, runs: int, share: str = "20%") -> None:
-    played = play(history, runs, share)
+DATES: dict[str, Dates] = {
+    "With a sitemap whose dates are right": lambda version, run: version,
+    "With one that always says today": lambda version, run: run,
+}
+
+
+def report(name: str, history: History, runs: int, share: str = "20%", dates: Dates | None = None) -> None:
+    played = play(history, runs, share, dates)
     figures = f"{played.stale:.2%} | {played.expected:.2%} | {played.rotation:.2%}"
     print(f"| {name} | {share} | {figures} | {played.stale / played.rotation:.2f} |", flush=True)
 
@@ -52,6 +60,8 @@ def main(path: Path) -> None:
     report("Held out: odd pages, second half", later[1::2], days - half)
     for share in ("5%", "10%", "50%"):
         report("The same", later[1::2], days - half, share)
+    for name, dates in DATES.items():
+        report(name, later[1::2], days - half, dates=dates)
     report("All of it", pages, days)
     for name, rate in SHAPES.items():
         report(name, made_up(rate), RUNS)

@@ -37,6 +37,19 @@ def test_a_page_that_wakes_up_is_found_and_one_that_falls_asleep_is_let_go():
     assert played.stale < 0.3 * played.rotation
 
 
+def test_dates_that_are_right_help_and_dates_that_mean_nothing_do_no_harm():
+    changes = history(100, 40, lambda page, run: 0.4 if page % 20 == 0 else 0.02)
+    without = play(changes, 40)
+    assert play(changes, 40, dates=lambda version, run: version).stale < 0.7 * without.stale
+    always_today = play(changes, 40, dates=lambda version, run: run)
+    assert always_today.stale < 1.2 * without.stale and always_today.expected < 2 * without.expected
+
+
+def test_little_staleness_is_expected_of_a_site_that_hardly_changes():
+    played = play(history(200, 80, lambda page, run: 0.001), 80)
+    assert played.expected < 3 * played.stale
+
+
 def test_a_change_of_the_whole_site_is_noticed_from_the_pages_that_were_read():
     quiet, changed = (play(history(100, 32, lambda page, run, at=at: run == at), 32) for at in (0, 30))
     assert changed.expected - quiet.expected == pytest.approx(changed.stale, rel=0.2)

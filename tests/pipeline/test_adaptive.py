@@ -8,7 +8,7 @@ import pytest
 
 from scrapeline.jobs.message import Queue
 from scrapeline.targets import Target
-from tests.support.nursery import PAGE_TYPES, grow, index, plant
+from tests.support.nursery import CARRYING, PAGE_TYPES, grow, index, marked_index, plant
 from tests.support.rigs import WorkerDied
 from tests.support.shelves import ROWS, changes, shelf
 from tests.support.site import Answer
@@ -56,6 +56,34 @@ def test_a_page_is_busy_when_its_records_change_and_not_when_its_bytes_do(worksp
     workspace.site.pages["/plants/2"] = lambda _: plant(2) + f"<!-- {next(ticks)} -->"
     last = [requested(workspace) for _ in range(9)][-4:]
     assert all(1 in run and len(run) == 4 for run in last) and not all(2 in run for run in last)
+
+
+def dated(site, changed):
+    entries = (
+        f"<url><loc>{site.url}/plants/{code}</loc><lastmod>2020-01-0{1 + (code in changed)}</lastmod></url>"
+        for code in range(10)
+    )
+    site.pages["/sitemap.xml"] = f"<urlset>{''.join(entries)}</urlset>"
+
+
+def priced(site, changed):
+    site.pages["/"] = marked_index(range(10), changed)
+
+
+@pytest.mark.parametrize(
+    ("announce", "pages", "start"),
+    [(dated, PAGE_TYPES, '{ sitemap = "{site}/sitemap.xml", page = "plant" }'), (priced, CARRYING, None)],
+    ids=["date", "carried"],
+)
+def test_a_page_whose_hint_has_changed_is_requested_in_the_next_run(anywhere, announce, pages, start):
+    grow(anywhere.site, 10)
+    announce(anywhere.site, ())
+    anywhere.target(pages=pages + ADAPTIVE, start=start)
+    anywhere.run()
+    newest = requested(anywhere)[0]
+    announce(anywhere.site, [newest])
+    noticing, following = requested(anywhere), requested(anywhere)
+    assert newest not in noticing and newest in following and len(noticing) == len(following) == 2
 
 
 def test_max_age_holds_beyond_the_share(workspace):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from scrapeline.datasets.known import KnownIndex, KnownPage, page_code
 from scrapeline.datasets.refetch.choice import Choice
-from scrapeline.datasets.refetch.history import Refetching
+from scrapeline.datasets.refetch.history import PageHistory, Refetching
 from scrapeline.datasets.refetch.learning import Learner
 from scrapeline.jobs.job import Job
 from scrapeline.jobs.states import State
@@ -22,8 +22,8 @@ class Played(NamedTuple):
     most_requests: int
 
 
-def play(changes, runs, share="20%"):
-    """`changes` has, for each page, the runs before which it changed."""
+def play(changes, runs, share="20%", dates=None):
+    """`changes` has, for each page, the runs before which it changed. `dates(version, run)` is its sitemap's."""
     page_type = {"refetch": "adaptive", "refetch_share": share, "fields": {"v": {"css": "h1"}}}
     target = Target.model_validate({"name": "t", "start": ["https://t.example/"], "pages": {"p": page_type}})
     done = Job(
@@ -44,16 +44,29 @@ def play(changes, runs, share="20%"):
         versions = [version + (run in changed) for version, changed in zip(versions, days, strict=True)]
         choice = Choice(target, known, str(run - 1), 1.0)
         chosen = [n for n, page in enumerate(pages) if not choice.spares(page.request)[0]]
-        jobs = {n: done.but(run=str(run), checksum=versions[n]) for n in chosen}
-        learner = Learner(target, "p", (latest := Refetching()), summary, str(run - 1))
+        links = [done.but(lastmod=dates(version, run) + 1) if dates else done for version in versions]
+        jobs = {n: links[n].but(run=str(run), checksum=versions[n]) for n in chosen}
+        learner = Learner(
+            target,
+            "p",
+            (latest := summary.for_next_run() if summary else Refetching()),
+            summary,
+            str(run - 1),
+        )
         before = list(known) or [None] * count
         for n, job in jobs.items():
             if run:
                 learner.survey(before[n], job)
             longest, read_in[n], ours[n] = max(longest, run - read_in[n]), run, versions[n]
             rotated[turn], turn = versions[turn], (turn + 1) % count
+        hints = [
+            bool(run and dates) and PageHistory.unpack(before[n].history).has_new_hint(links[n])
+            for n in range(count)
+        ]
         histories = (
-            learner.update(before[n], page, jobs.get(n), step=1, is_met=True, is_linked=True)
+            learner.update(
+                before[n], page, jobs.get(n), step=1, is_met=True, is_linked=True, has_new_hint=hints[n]
+            )
             for n, page in enumerate(pages)
         )
         known, summary = KnownIndex(packed, b"".join(histories)), latest

@@ -43,6 +43,14 @@ def index(codes, following=None):
     return f"<ul>{items}</ul>" + (f'<a rel="next" href="{following}">On</a>' if following else "")
 
 
+CARRYING = PAGE_TYPES.replace('css = "li a"', 'each = { css = "li" }, css = "a", context.shown.css = "b"')
+
+
+def marked_index(codes, marked):
+    """For `CARRYING`."""
+    return "".join(f'<li><a href="/plants/{code}">Plant</a><b>{code in marked}</b></li>' for code in codes)
+
+
 def links_to_plants(origin, codes):
     links = LinkSet(())
     for code in codes:

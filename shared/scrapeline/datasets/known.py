@@ -12,6 +12,7 @@ from scrapeline.jobs.ids import ID_LENGTH, OWNER_LENGTH, request_of
 REQUEST_BYTES = (ID_LENGTH - OWNER_LENGTH) // 2
 _ENTRY = struct.Struct(f"!{REQUEST_BYTES}s{REQUEST_BYTES}sII?BBdd")
 ENTRY_BYTES = _ENTRY.size
+_INVERTED = bytes(reversed(range(256)))
 
 
 class KnownPage(NamedTuple):
@@ -42,6 +43,11 @@ def page_code(page: str) -> int:
 
 def packed_request(job: str) -> bytes:
     return bytes.fromhex(request_of(job))
+
+
+def hinted(request: bytes) -> bytes:
+    """What a run lists beside a spared page if its hint has changed. Requests are hashes, so none looks like it."""
+    return request.translate(_INVERTED)
 
 
 class KnownIndex:

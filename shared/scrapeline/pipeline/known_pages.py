@@ -54,27 +54,25 @@ class KnownPages:
     def sift(self, candidates: Sequence[Candidate]) -> tuple[list[Candidate], list[Candidate]]:
         """Returns those to fetch, and those to skip. The skipped are noted, so that their records stay."""
         wanted, spared, downloaded = list[Candidate](), list[Candidate](), self._downloaded(candidates)
+        with_new_hints = []
         for candidate in candidates:
             if request_of(candidate.id) in self._forgotten or candidate.id in downloaded:
                 spared.append(candidate)
             elif self._base and candidate.link.page in self._target.adaptive_pages:
-                needs_job, earlier = self._adapt(candidate)
+                is_spared, history = self._choice.spares(packed_request(candidate.id))
+                earlier = history and Earlier(history.owner.hex() + request_of(candidate.id), is_spared)
+                # A page that leads to others gets a job even if it is spared, or its turn would decide theirs.
+                needs_job = not (is_spared and history) or history.leads_on
                 (wanted if needs_job else spared).append(candidate._replace(earlier=earlier))
+                if is_spared and history and history.has_new_hint(candidate.link):
+                    with_new_hints.append(candidate.id)
             else:
                 (spared if self._is_fresh(candidate) else wanted).append(candidate)
         if not self._run.is_submission:
             only_parsed = (each for each in wanted if each.earlier and each.earlier.stands)
-            self._revisions.note_listed(self._run.id, (each.id for each in (*spared, *only_parsed)))
+            listed = (each.id for each in (*spared, *only_parsed))
+            self._revisions.note_listed(self._run.id, listed, with_new_hints)
         return wanted, spared
-
-    def _adapt(self, candidate: Candidate) -> tuple[bool, Earlier | None]:
-        """A page that leads to others gets a job even if it is spared, or its turn would decide theirs."""
-        is_spared, history = self._choice.spares(packed_request(candidate.id))
-        if history is None:
-            return True, None
-        return history.leads_on or not is_spared, Earlier(
-            history.owner.hex() + request_of(candidate.id), is_spared
-        )
 
     @cached_property
     def _choice(self) -> Choice:

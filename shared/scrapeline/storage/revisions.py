@@ -11,7 +11,7 @@ from isal import igzip, isal_zlib
 
 from scrapeline.datasets.changes import change_of, id_of_change
 from scrapeline.datasets.gate.findings import Finding
-from scrapeline.datasets.known import ENTRY_BYTES, REQUEST_BYTES, KnownIndex, packed_request
+from scrapeline.datasets.known import ENTRY_BYTES, REQUEST_BYTES, KnownIndex, hinted, packed_request
 from scrapeline.datasets.manifest import Manifest, Notes, Part
 from scrapeline.datasets.pairing import paired
 from scrapeline.datasets.refetch.history import HISTORY_BYTES
@@ -222,9 +222,10 @@ class Revisions:
             [key for key in keys if key != spare and key.rpartition("/")[2].partition(".")[0] not in names]
         )
 
-    def note_listed(self, run: str, jobs: Iterable[str]) -> None:
+    def note_listed(self, run: str, jobs: Iterable[str], with_new_hints: Iterable[str] = ()) -> None:
         """Pages that a run found linked, and had no need to fetch."""
-        if packed := b"".join(map(packed_request, jobs)):
+        hints = (hinted(packed_request(job)) for job in with_new_hints)
+        if packed := b"".join((*map(packed_request, jobs), *hints)):
             self._blobs.put(f"{self.listed_folder(run)}{hashlib.sha256(packed).hexdigest()[:16]}", packed)
 
     def notes_of_listed(self, run: str) -> Iterator[str]:

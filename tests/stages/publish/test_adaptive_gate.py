@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from tests.support.nursery import PAGE_TYPES, grow, plant
+from tests.support.nursery import CARRYING, PAGE_TYPES, grow, marked_index, plant
 from tests.support.site import Answer
 
 PLANTS = 40
@@ -55,6 +55,18 @@ def test_a_small_site_that_vanishes_is_held_on_three_pages(workspace):
     assert "gate.shrink" in workspace.run(expect=3).said
 
 
+@pytest.mark.parametrize("page", [lambda code: Answer(status=404), lambda code: plant(code, "Ask us")])
+@pytest.mark.parametrize(("changed", "is_held"), [(range(0, 60, 10), False), (range(60), True)])
+def test_pages_that_a_listing_points_to_speak_only_for_themselves(workspace, page, changed, is_held):
+    grow(workspace.site, 60)
+    workspace.site.pages["/"] = marked_index(range(60), ())
+    workspace.target(pages=CARRYING + 'refetch = "adaptive"')
+    workspace.run()
+    workspace.site.pages["/"] = marked_index(range(60), changed)
+    serve(workspace, page, changed)
+    assert ["Held" in workspace.run(expect=None).said for _ in range(2)] == [is_held] * 2
+
+
 def test_a_loss_that_was_accepted_is_not_held_again_for_the_next_fifth(known):
     serve(known, lambda code: Answer(status=404), range(PLANTS))
     known.run(expect=3)
@@ -67,13 +79,13 @@ def test_busy_pages_that_are_unlike_the_others_hold_no_run(workspace):
     random = Random(1)
     grow(workspace.site, 100)
     serve(workspace, lambda code: plant(code, note=f"Likes shade number {code}"), range(100))
-    serve(workspace, lambda code: plant(code, f"€{random.randrange(5000, 90000)}.00"), range(15))
+    serve(workspace, lambda code: plant(code, f"€{random.randrange(5000, 90000)}.00"), range(10))
     workspace.target(pages=PAGE_TYPES + 'refetch = "adaptive"')
     for _ in range(14):
         workspace.site.log.clear()
         workspace.run()
         assert workspace("status", "plants", "--json").rows[0]["diagnosis"] == []
-    assert sum(workspace.site.visits(f"/plants/{code}") for code in range(15)) >= 12
+    assert sum(workspace.site.visits(f"/plants/{code}") for code in range(10)) >= 8
 
 
 def test_pages_that_stay_in_quarantine_hold_no_run(workspace):

@@ -23,7 +23,7 @@ class Rereading:
     losers: int = 0
     """The pages that have fewer records than they had."""
     set_aside: int = 0
-    """The jobs that are no fair sample: they made no request, or were tried again because they had failed."""
+    """The jobs that are no fair sample: they made no request, or their pages had failed or were suspects."""
     dead_set_aside: int = 0
 
 

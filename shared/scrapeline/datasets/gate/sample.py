@@ -82,9 +82,7 @@ class Sample:
     pages: dict[str, PageSample] = field(default_factory=dict)
     characters: int = 0
 
-    def add(
-        self, old: Row | None, new: Row | None, runs_since_read: Callable[[Row], int] = lambda _: 1
-    ) -> None:
+    def add(self, old: Row | None, new: Row | None, stands_for: Callable[[Row], int] = lambda _: 1) -> None:
         """Adds a record's old and new versions. If it was not read, both are the same object."""
         if (row := old or new) is None:
             return
@@ -97,7 +95,7 @@ class Sample:
             if old:
                 page.look_in(old)
             return
-        group.records.append(first := self._sampled(row, runs_since_read(old) if old else 1))
+        group.records.append(first := self._sampled(row, stands_for(old) if old else 1))
         if new and group is page.reread:
             page.rereadings.append(second := self._sampled(new))
             page.seek(first, second)

@@ -8,10 +8,12 @@ from scrapeline.datasets.refetch import rates
 from scrapeline.datasets.refetch.choice import TRIES_IN_A_ROW, history_of, rank_after_failure, rank_of
 from scrapeline.datasets.refetch.history import (
     EVIDENCE,
+    LIKELY,
     MOST_RUNS,
     NO_HISTORY,
     PageHistory,
     Refetching,
+    hint_of,
     owner_of,
     parser_code,
 )
@@ -29,15 +31,29 @@ class Learner:
         """It adds to `summary`. `before` is that of the dataset before, which `run_before` published."""
         self._summary, self._run_before = summary, run_before
         self._prior = rates.prior_from(before.beliefs) if before else rates.FIRST_PRIOR
+        self._is_mostly_fresh = before is not None and before.stale < before.pages * LIKELY
         self._parser_code = cache(partial(parser_code, target, page))
+
+    def is_singled_out(self, page: KnownPage) -> bool:
+        """Whether it was a suspect, where most pages were not."""
+        return self._is_mostly_fresh and bool(page.history) and PageHistory.unpack(page.history).is_suspect
 
     def survey(self, before: KnownPage, job: Job) -> None:
         """Must see all of the run's jobs before `update` sees any."""
         history = history_of(before, self._run_before)
-        if history and history.was_unchanged and job.run != self._run_before and self._compares(history, job):
-            belief = rates.belief_of(self._prior, EVIDENCE.unpack(history.evidence))
-            chance = rates.chance_of_change(belief, history.age + 1, history.suspicion)
-            self._summary.surprise.add(chance, has_changed=job.checksum != history.checksum)
+        if not (history and job.run != self._run_before and self._compares(history, job)):
+            return
+        summary, has_changed, runs = self._summary, job.checksum != history.checksum, history.age + 1
+        belief = rates.belief_of(self._prior, EVIDENCE.unpack(history.evidence))
+        by_rate = rates.chance_of_change(belief, runs, 0)
+        if history.has_new_hint(job):
+            summary.hinted.add(by_rate, has_changed=has_changed)
+        if history.was_unchanged:
+            summary.quiet.add(
+                rates.chance_of_change(belief, runs, history.suspicion), has_changed=has_changed
+            )
+            if not history.suspicion:
+                summary.quiet_lately.add(by_rate, has_changed=has_changed)
 
     def update(
         self,
@@ -48,6 +64,7 @@ class Learner:
         step: int,
         is_met: bool,
         is_linked: bool | None,
+        has_new_hint: bool = False,
     ) -> bytes:
         """The page's new history, packed. `step` is how many runs older it is. None leaves `is_linked` as it was."""
         history = before and history_of(before, self._run_before)
@@ -55,11 +72,12 @@ class Learner:
             if not (job and page.fetched_at):
                 return NO_HISTORY
             history, step = PageHistory.first(job.run, page.fetched_at, leads_on=False), 0
-        site_wide = self._summary.surprise.site_wide if step else 0.0
+        site_wide = self._summary.quiet.site_wide if step else 0.0
+        by_hint = self._summary.hinted.unexplained if has_new_hint else 0.0
         history = history._replace(
             age=min(history.age + step, MOST_RUNS),
             wait=min(history.wait + step, MOST_RUNS),
-            suspicion=1 - (1 - history.suspicion) * (1 - site_wide),
+            suspicion=max(1 - (1 - history.suspicion) * (1 - site_wide), by_hint),
             is_linked=history.is_linked if is_linked is None else is_linked,
         )
         self._summary.saved += is_met and (job is None or job.is_spared)
@@ -94,6 +112,7 @@ class Learner:
             checksum=job.checksum or 0,
             parser=0 if job.checksum is None else self._parser_code(job.parser_version),
             sole_record=job.sole_record,
+            hint=hint_of(job) or history.hint,
             leads_on=_leads_on(job),
             was_unchanged=was_unchanged,
             evidence=evidence,
@@ -107,7 +126,9 @@ class Learner:
         if history.is_linked:
             summary.pages += 1
             summary.oldest = max(summary.oldest, history.age if history.failures < TRIES_IN_A_ROW else 0)
-            summary.stale += 0 if page.broken else outlook.stale
+            # It takes many runs to tell a low rate from a lower one, but the readings of all pages soon show it.
+            by_rate = outlook.stale * (summary.quiet_lately.borne_out if history.was_unchanged else 1)
+            summary.stale += 0 if page.broken else 1 - (1 - by_rate) * (1 - history.suspicion)
             summary.beliefs = list(map(add, summary.beliefs, outlook.belief))
         if history.failures:
             return history._replace(rank=rank_after_failure(history.failures, history.wait))

@@ -25,6 +25,8 @@ _PAGES_BEHIND_FIRST_PRIOR = 5
 _RUNS_A_CURE_LASTS = 3
 _DEVIATIONS_BEYOND_CHANCE = 4
 _FEWEST_SURPRISES = 3
+_SMALLEST_UNEXPLAINED = 0.25
+"""Less may be chance, and would put every page under suspicion where a sitemap always gives today's date."""
 
 PerRate = Sequence[float]
 
@@ -33,7 +35,7 @@ class Outlook(NamedTuple):
     belief: list[float]
     """The chance of each rate."""
     stale: float
-    """The chance that the page has changed by now."""
+    """The chance that the page has changed by now, by its rate alone."""
     worth: float
     """What reading it in the next run adds, in runs of being fresh."""
 
@@ -45,7 +47,7 @@ def belief_of(prior: PerRate, evidence: PerRate) -> list[float]:
 
 
 def chance_of_change(belief: PerRate, runs: int, suspicion: float) -> float:
-    """`suspicion` is the chance that a change of the whole site has touched the page in those runs."""
+    """`suspicion` is the chance that something else than its rate has changed the page in those runs."""
     return 1 - (1 - suspicion) * sum(map(mul, belief, _unchanged_after(runs)))
 
 
@@ -53,7 +55,7 @@ def outlook(prior: PerRate, evidence: PerRate, runs: int, suspicion: float) -> O
     """Of a page that was read `runs` ago."""
     belief = belief_of(prior, evidence)
     worth = sum(map(mul, belief, _worth_after(runs + 1))) + suspicion * _RUNS_A_CURE_LASTS
-    return Outlook(belief, chance_of_change(belief, runs, suspicion), worth)
+    return Outlook(belief, chance_of_change(belief, runs, 0), worth)
 
 
 def learn(prior: PerRate, evidence: PerRate, runs: int, suspicion: float, *, has_changed: bool) -> PerRate:
@@ -76,17 +78,31 @@ def prior_from(beliefs: PerRate) -> list[float]:
 
 
 @dataclass
-class Surprise:
-    """Compares a run's changes with those expected, among pages that were unchanged at their last reading."""
+class Readings:
+    """Compares the changes that some readings found with those that were expected."""
 
-    pages: int = 0
-    changed: int = 0
+    pages: float = 0.0
+    changed: float = 0.0
     expected: float = 0.0
 
     def add(self, chance: float, *, has_changed: bool) -> None:
         self.pages += 1
         self.changed += has_changed
         self.expected += chance
+
+    def times(self, weight: float) -> "Readings":
+        return Readings(self.pages * weight, self.changed * weight, self.expected * weight)
+
+    @property
+    def borne_out(self) -> float:
+        """The share of the expected changes that were found."""
+        return min((self.changed + 1) / (self.expected + 1), 1)
+
+    @property
+    def unexplained(self) -> float:
+        """The share of the pages that changed beyond what was expected. A half, until there are readings."""
+        share = (self.changed - self.expected + 0.5) / (self.pages - self.expected + 1)
+        return share if share >= _SMALLEST_UNEXPLAINED else 0.0
 
     @property
     def site_wide(self) -> float:
@@ -104,7 +120,7 @@ def _unchanged_after(runs: int) -> PerRate:
 
 @lru_cache(maxsize=1024)
 def _worth_after(runs: int) -> PerRate:
-    """The fresh runs that a page gets from being read every `runs`, less what that costs by putting it off no longer.
+    """What it is worth to read a page after `runs`: the price of a request at which that is the best interval.
 
     It grows with the wait towards 1 / rate, so a page that changes in every run is never worth more than one.
     """

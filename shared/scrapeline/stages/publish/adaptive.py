@@ -1,7 +1,7 @@
 """What a publication's passes do for the pages of adaptive types."""
 
 from scrapeline.datasets.gate.rereading import Rereading
-from scrapeline.datasets.known import KnownPage, page_code
+from scrapeline.datasets.known import KnownPage, hinted, page_code
 from scrapeline.datasets.manifest import Manifest
 from scrapeline.datasets.refetch.history import NO_HISTORY
 from scrapeline.datasets.refetch.learning import Learner
@@ -26,12 +26,12 @@ class AdaptivePages:
         }
 
     def survey(self, before: KnownPage, job: Job) -> bool:
-        """Returns whether the job is a fair sample for the gate. Pages that failed before come up far too often."""
+        """Returns whether the job is a fair sample for the gate. Failed pages and suspects come up far too often."""
         if (learner := self._learners.get(page_code(job.page))) is None:
             return True
         learner.survey(before, job)
         rereading = self._draft.rereading.setdefault(job.page, Rereading())
-        if job.is_spared or not before.fetched_at:
+        if job.is_spared or not before.fetched_at or learner.is_singled_out(before):
             rereading.set_aside += 1
             rereading.dead_set_aside += job.state is State.DEAD
             return False
@@ -53,5 +53,11 @@ class AdaptivePages:
         # A page in doubt is probably behind a listing that failed once.
         is_linked = is_met or 0 < page.missed < RUNS_OF_DOUBT
         return learner.update(
-            before, page, job, step=int(not self._is_repeat), is_met=is_met, is_linked=is_linked
+            before,
+            page,
+            job,
+            step=int(not self._is_repeat),
+            is_met=is_met,
+            is_linked=is_linked,
+            has_new_hint=hinted(page.request) in self._absence.listed,
         )

@@ -95,13 +95,13 @@ class Merge:
             if record and not new:
                 notes.stale[record.id] = record.order
             if self._draft.manifest.base:
-                self._draft.sample.add(old, new, self._runs_since_read)
+                self._draft.sample.add(old, new, self._stands_for)
             self._parts.add(old, new and relocated(new, self._files))
 
-    def _runs_since_read(self, row: Row) -> int:
+    def _stands_for(self, row: Row) -> int:
         is_adaptive = row.page in self._absence.target.adaptive_pages
         page = self._absence.known.get(packed_request(row.meta["job"])) if is_adaptive else None
-        return PageHistory.unpack(page.history).age + 1 if page and page.history else 1
+        return PageHistory.unpack(page.history).stands_for if page and page.history else 1
 
     def _job_of(self, row: Row) -> str:
         return owned_by(self._run.id, row.meta["job"])

@@ -64,7 +64,9 @@ class _Publisher:
         if draft is None or draft.manifest.base != current:
             draft = Draft(new_manifest(target, run.id, self._base, pipeline.clock.now()))
             draft.manifest.columns = columns_by_version(pipeline.backend.documents, target)
-            draft.manifest.refetching = {page: Refetching() for page in target.adaptive_pages}
+            for page in target.adaptive_pages:
+                before = self._base.refetching.get(page) if self._base else None
+                draft.manifest.refetching[page] = before.for_next_run() if before else Refetching()
             if run.partial:
                 draft.manifest.partial = True
                 draft.manifest.last_full = self._base.full_baseline if self._base else None
