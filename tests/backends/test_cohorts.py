@@ -12,6 +12,7 @@ from scrapeline.jobs.ids import request_of
 from scrapeline.jobs.job import CaptureRef, Validators
 from scrapeline.jobs.message import Queue, messages_for, unpack
 from scrapeline.jobs.states import State
+from tests.backends.test_calls import record_calls
 from tests.support.nursery import grow
 from tests.support.rigs import WorkerDied, a_job
 
@@ -90,7 +91,7 @@ def test_a_write_that_comes_between_the_two_of_a_leaving_job_wins_alone(aws_rig,
 
 def test_two_workers_that_write_one_cohort_at_once_both_keep_their_moves(aws_rig, table):
     jobs = after_steps(table, 1)
-    once_after(aws_rig, "GetItem", lambda: table.swap([STEPS[1](job) for job in jobs[:2]]))
+    once_after(aws_rig, "BatchGetItem", lambda: table.swap([STEPS[1](job) for job in jobs[:2]]))
     assert [job.id for job in table.swap([STEPS[1](job) for job in jobs[1:]])] == [job.id for job in jobs[2:]]
     assert {job.state for job in table.scan(RUN)} == {State.FETCHING}
 
@@ -190,3 +191,21 @@ def test_a_job_that_outlasts_its_cohort_is_still_fetched(aws_rig, site):
         aws_rig.sweep()
     aws_rig.finish()
     assert aws_rig.codes() == [0, 1, 2]
+
+
+def test_a_command_that_may_not_write_still_lists_them(aws_rig, table):
+    first = after_steps(table, 0)
+    table.add(parked(), limit=10)
+    aws_rig.clients.why_read_only = "Deploy it again."
+    assert table.parked(RUN, due_by=100, limit=10) == first
+
+
+def test_a_cancel_writes_a_cohort_once_though_it_meets_the_jobs_one_by_one(aws_rig, table):
+    *jobs, spared = after_steps(table, 0)
+    calls = record_calls(aws_rig)
+    for job in jobs:
+        assert table.swap([cancel(job)])
+    made = calls()
+    assert (made["PutItem job"], made["PutItem cohort indexed"]) == (3, 1)
+    assert table.parked(RUN, due_by=100, limit=10) == [spared]
+    assert table.swap([STEPS[0](jobs[0]), STEPS[0](spared)]) == [table.get([spared.id])[spared.id]]

@@ -11,6 +11,7 @@ write to the row and a write to the cohort only one can succeed.
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -22,6 +23,7 @@ from scrapeline.jobs.ids import OWNER_LENGTH, new_token, request_of
 from scrapeline.jobs.job import Change, Job
 from scrapeline.jobs.states import State
 from scrapeline.pipeline.batches import chunks
+from scrapeline.ports import StoreError
 
 R = TypeVar("R")
 
@@ -99,8 +101,7 @@ class Cohorts:
         return [members.get(job.id, job) for job in jobs]
 
     def read(self, keys: Collection[Key]) -> dict[Key, Cohort]:
-        found = {(text(item, "pk"), text(item, "sk")): item for item in self._table.get_many(list(keys))}
-        return {key: _cohort_in(found.get(key, {})) for key in keys}
+        return {key: _cohort_in(item) for key, item in self._items(keys).items()}
 
     def take(self, changes: Sequence[Change]) -> Sorted:
         """Stores in the cohorts the changes that belong there, and clears the way for the others."""
@@ -111,25 +112,18 @@ class Cohorts:
                 by_cohort.setdefault(key_of(change.before), []).append(change)
             else:
                 result.for_rows.append(change)
-
-        def take_into(key: Key) -> Sorted:
-            return self._update(key, lambda cohort: _with_changes(cohort, by_cohort[key]))
-
-        for taken in self._table.clients.each(take_into, list(by_cohort)):
+        for taken in self._update_each(by_cohort, lambda key, cohort: _with_changes(cohort, by_cohort[key])):
             result.stored.extend(taken.stored)
             result.for_rows.extend(taken.for_rows)
         return result
 
     def drop(self, members: Iterable[tuple[Key, str]]) -> None:
-        """Takes jobs, by id, out of cohorts that their rows do not name."""
+        """Takes jobs, by id, out of cohorts that their rows do not name. That only tidies, so it may fail."""
         by_cohort: dict[Key, set[str]] = {}
         for key, id in members:
             by_cohort.setdefault(key, set()).add(request_of(id))
-
-        def drop_from(key: Key) -> None:
-            self._update(key, lambda cohort: (cohort.without(by_cohort[key]), None))
-
-        self._table.clients.each(drop_from, list(by_cohort))
+        with suppress(StoreError):
+            self._update_each(by_cohort, lambda key, cohort: (cohort.without(by_cohort[key]), None))
 
     def _groups(self, jobs: Sequence[Job]) -> list[list[Job]]:
         alike: dict[tuple[object, str], list[Job]] = {}
@@ -147,12 +141,21 @@ class Cohorts:
         mixed = (group for together in rest.values() for group in chunks(together, _LARGEST_MIXED))
         return groups + [group for group in mixed if len(group) >= _SMALLEST]
 
-    def _update(self, key: Key, change: Callable[[Cohort], tuple[Cohort, R]]) -> R:
+    def _items(self, keys: Collection[Key]) -> dict[Key, Item]:
+        found = {(text(item, "pk"), text(item, "sk")): item for item in self._table.get_many(list(keys))}
+        return {key: found.get(key, {}) for key in keys}
+
+    def _update_each(
+        self, keys: Collection[Key], change: Callable[[Key, Cohort], tuple[Cohort, R]]
+    ) -> list[R]:
+        items = self._items(keys)
+        return self._table.clients.each(lambda key: self._update(key, items[key], change), list(items))
+
+    def _update(self, key: Key, item: Item, change: Callable[[Key, Cohort], tuple[Cohort, R]]) -> R:
         """One conditional write. On a conflict `change` runs again."""
-        item = self._table.get(key) or {}
         while True:
             before = _cohort_in(item)
-            after, result = change(before)
+            after, result = change(key, before)
             if after == before:
                 return result
             entry = {name: text(item, name) for name in ("wait_pk", "wait_sk") if after.parked}
@@ -199,9 +202,17 @@ def _with_changes(cohort: Cohort, changes: Sequence[Change]) -> tuple[Cohort, So
             moved[member] = moved.get(member, {}) | _changed_fields(change)
             result.stored.append(change)
         else:
-            leaving.append(member)
+            leaving += sorted({*cohort.parked.split()} - {*leaving}) if is_abandoned(change) else [member]
             result.for_rows.append(change)
     return Cohort(cohort.without(moved).parked, moved, tuple(leaving)), result
+
+
+def is_abandoned(change: Change) -> bool:
+    """A parked job is cancelled only with its run, and the audit meets the members of a cohort far apart.
+
+    So all are marked as leaving at once, and the cohort is left to its time to live.
+    """
+    return change.before.state is State.PARKED and change.after.state is State.CANCELLED
 
 
 def _is_shared(change: Change) -> bool:

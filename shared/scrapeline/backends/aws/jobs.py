@@ -5,7 +5,6 @@ The condition also accepts the write's own token, so the SDK's retry of a write 
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 
@@ -19,7 +18,7 @@ from scrapeline.jobs.job import Change, Job
 from scrapeline.jobs.ledger import Tally, tally_steps
 from scrapeline.jobs.states import OPEN, State
 from scrapeline.pipeline.batches import chunks
-from scrapeline.ports import Added, StoreError
+from scrapeline.ports import Added
 
 _KIND = "job"
 _ROWS_AT_ONCE = 100
@@ -71,8 +70,8 @@ class DynamoJobs:
         in_rows = [change for change, written in zip(for_rows, results, strict=True) if written.applied]
         for run, step in tally_steps([*in_cohorts, *in_rows]).items():
             self._tallies.count(run, step)
-        with suppress(StoreError):  # What stays in a cohort is never read, since its row no longer names it.
-            self._cohorts.drop((cohorts.key_of(job), job.id) for job, _ in in_rows if job.cohort)
+        left = (change.before for change in in_rows if not cohorts.is_abandoned(change))
+        self._cohorts.drop((cohorts.key_of(job), job.id) for job in left if job.cohort)
         applied = {after.token + after.id: after for _, after in (*in_cohorts, *in_rows)}
         return [applied[key] for _, after in changes if (key := after.token + after.id) in applied]
 
