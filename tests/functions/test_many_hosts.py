@@ -1,19 +1,25 @@
 """One target over many hosts on AWS: the sweep shares the window among them, and a fetcher works on them at once."""
 
 import importlib
+import time
 from collections import Counter
 from contextlib import ExitStack
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
+from scrapeline.extract.results import Link
+from scrapeline.jobs.ids import job_id
 from scrapeline.jobs.message import Message, Queue
 from scrapeline.jobs.states import State
+from scrapeline.pipeline import frontier
+from scrapeline.pipeline.batches import chunks
 from scrapeline.pipeline.deadline import Deadline
-from scrapeline.pipeline.frontier import room_in
+from scrapeline.pipeline.frontier import Candidate, add_jobs, room_in
 from scrapeline.pipeline.host_backlogs import HostBacklogs
 from scrapeline.pipeline.intervals import AWS_INTERVALS
-from scrapeline.stages.fetch import side_by_side
+from scrapeline.stages.fetch import SideBySide, side_by_side
 from scrapeline.stages.fetch.host_lines import HostLines
 from scrapeline.stages.sweep import admission, sweep
 from tests.support.rigs import a_job
@@ -139,6 +145,64 @@ def test_each_host_gets_ten_minutes_of_the_window_however_many_pages_lie_before_
     HostBacklogs(aws_rig.worker(), "plants", aws_rig.state()).correct("huge.test", 1200)
     sweep_after(aws_rig, 450)
     assert set(queued(aws_rig) - first) == {"large.test"}
+
+
+def test_the_links_of_one_batch_share_a_cohort_whatever_was_parked_before(aws_rig, monkeypatch):
+    monkeypatch.setattr(frontier, "LARGEST_WINDOW", 0)
+    start(aws_rig, on("http://one.test", 1), rate='"5/s"')
+    worker, run = aws_rig.worker(intervals=AWS_INTERVALS), aws_rig.state().run
+    for urls in chunks(on("http://two.test", 60), 30):
+        links = (Link(url, url, "two.test", "plant", "normal") for url in urls)
+        found = [Candidate(job_id(run.id, *link.key), link) for link in links]
+        added = add_jobs(worker, worker.target("plants"), run, found)
+        assert len({job.cohort for job in added.created}) == 1
+
+
+class Inbox:
+    def __init__(self, messages):
+        self.left, self.deleted = chunks(messages, 10), []
+
+    def receive(self):
+        return next(self.left, [])
+
+    def delete(self, receipts):
+        self.deleted += receipts
+
+
+def single(number, host="slow"):
+    return Message(Queue.FETCH, "plants", a_job(number).id, receipt=f"{host} {number}", host=host)
+
+
+def work_behind_a_slow_page(rig, monkeypatch, inbox, meanwhile):
+    def fetch(batch, _):
+        if batch[0].host == "slow":
+            meanwhile()
+        yield batch
+
+    monkeypatch.setattr(side_by_side, "_LOOK_EVERY", 0.02)
+    rig.target()
+    worker = rig.worker()
+    fetcher = SideBySide(worker, worker.target("plants"), fetch, inbox, most_requests=8)
+    assert list(fetcher.handle([single(0)], Deadline(rig.clock.now() + 290))) == [[single(0)]]
+
+
+def test_a_fetcher_deletes_what_it_has_finished_without_waiting_for_its_end(aws_rig, monkeypatch):
+    inbox = Inbox(single(number, "quick") for number in range(1, 21))
+    work_behind_a_slow_page(aws_rig, monkeypatch, inbox, lambda: eventually(lambda: inbox.deleted))
+    assert len(inbox.deleted) == 20
+
+
+def test_a_fetcher_holds_no_more_than_it_can_hand_back_and_sends_them_packed_and_once(aws_rig, monkeypatch):
+    def run_out_of_time():
+        time.sleep(0.3)
+        aws_rig.clock.ahead = 225
+        eventually(lambda: inbox.deleted)
+
+    monkeypatch.setattr(side_by_side, "_MOST_HELD", 40)
+    inbox = Inbox(replace(single(1 + number // 2), receipt=str(number)) for number in range(100))
+    work_behind_a_slow_page(aws_rig, monkeypatch, inbox, run_out_of_time)
+    assert (len(inbox.deleted), messages_in(aws_rig) < 20) == (40, True)
+    assert sorted(m.job for m in aws_rig.take(Queue.FETCH)) == sorted(a_job(n).id for n in range(1, 21))
 
 
 def test_new_jobs_are_parked_behind_others_while_the_window_is_half_full(aws_rig):

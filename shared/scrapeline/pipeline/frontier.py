@@ -197,6 +197,7 @@ class _JobMaker:
         self._target, self._run, self._now = target, run, now
         self._admissions_per_host = pipeline.intervals.admissions_per_host
         self._blanks: dict[tuple[str, State], Job] = {}
+        self._parked_before: dict[str, int] = {}
         self._parked: Counter[str] = (
             Counter()
             if run.is_submission
@@ -250,6 +251,8 @@ class _JobMaker:
         """
         if not self._target.has_several_hosts:
             return self._now
-        round_number = self._parked[host] // self._admissions_per_host
+        # Counted from this write's first, so that a round's end does not part jobs that could share their writes.
+        before, size = self._parked_before.setdefault(host, self._parked[host]), self._admissions_per_host
+        round_number = before // size + (self._parked[host] - before) // size
         self._parked[host] += 1
         return round(self._run.opened_at - HOUR + min(round_number / 1000, HOUR), 3)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from scrapeline.jobs.message import Message
-from scrapeline.monitoring.costs import jobs_per_fetch_batch
+from scrapeline.monitoring.costs import BATCH_SIZE, jobs_per_fetch_batch
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.frontier import WINDOW_SECONDS
 from scrapeline.pipeline.host_backlogs import HostBacklogs
@@ -24,6 +24,8 @@ _LOOK_EVERY = 2.0
 """An invocation that is over sooner, as that of a pagination is, never looks at the queue."""
 _TIME_FOR_LAST_BATCHES = 25.0
 _UNTIL_THE_NEXT_CORRECTION = 300.0
+_MOST_HELD = 2500
+"""SQS messages: more than a full window takes in batches, and few enough to hand back in some seconds."""
 
 
 class Inbox(Protocol):
@@ -54,7 +56,8 @@ class SideBySide:
         )
         self._changed = threading.Condition()
         self._batches = 0
-        self._received: list[Message] = []
+        self._held: dict[str, list[Message]] = {}
+        """What it has taken from the queue and not yet deleted, by receipt."""
         self._finished: set[Message] = set()
         self._first_begun: dict[str, float] = {}
         self._errors: list[Exception] = []
@@ -66,13 +69,13 @@ class SideBySide:
         try:
             self._take_more_until(last_begin, deadline)
             self._hand_back_the_rest()
+            self._delete_finished()
         finally:
             with self._changed:
                 self._lines.give_up()
                 self._changed.wait_for(lambda: not self._batches)
             yield [message for message in messages if message in self._finished]
-            unfinished = {message.receipt for message in self._received if message not in self._finished}
-            self._inbox.delete(sorted({message.receipt for message in self._received} - unfinished))
+            self._delete_finished()
         if self._errors:
             raise self._errors[0]
 
@@ -85,9 +88,19 @@ class SideBySide:
                 if not self._batches or self._errors or self._pipeline.clock.now() >= moment:
                     return
                 has_room = self._lines.has_room
-            received = self._inbox.receive() if has_room else []
-            self._received += received
+            received = self._inbox.receive() if has_room and len(self._held) < _MOST_HELD else []
+            for message in received:
+                self._held.setdefault(message.receipt, []).append(message)
             self._add(received, deadline)
+            self._delete_finished(at_least=BATCH_SIZE)
+
+    def _delete_finished(self, *, at_least: int = 1) -> None:
+        with self._changed:
+            receipts = [receipt for receipt, jobs in self._held.items() if self._finished.issuperset(jobs)]
+        if len(receipts) >= at_least:
+            self._inbox.delete(receipts)
+            for receipt in receipts:
+                del self._held[receipt]
 
     def _add(self, messages: Sequence[Message], deadline: Deadline) -> None:
         with self._changed:
@@ -120,7 +133,10 @@ class SideBySide:
         with self._changed:
             rest = self._lines.give_up()
             done = Counter(message.host for message in self._finished)
-        self._pipeline.backend.queues.send([replace(message, cohort=message.receipt) for message in rest])
+        # A full body may be a cohort, and stays as it is. The others are packed anew.
+        sizes = Counter(message.receipt for message in rest)
+        again = {m.job: replace(m, cohort=m.receipt) if sizes[m.receipt] >= BATCH_SIZE else m for m in rest}
+        self._pipeline.backend.queues.send(list(again.values()))
         with self._changed:
             self._finished.update(rest)
         self._report_slow_hosts(Counter(message.host for message in rest), done)
