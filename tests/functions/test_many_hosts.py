@@ -10,9 +10,11 @@ from types import SimpleNamespace
 import pytest
 
 from scrapeline.extract.results import Link
+from scrapeline.fetch.http.handles import MOST_IDLE
 from scrapeline.jobs.ids import job_id
 from scrapeline.jobs.message import Message, Queue
 from scrapeline.jobs.states import State
+from scrapeline.monitoring.costs import requests_in_a_fetcher, requests_to_a_host
 from scrapeline.pipeline import frontier
 from scrapeline.pipeline.batches import chunks
 from scrapeline.pipeline.deadline import Deadline
@@ -215,6 +217,20 @@ def test_new_jobs_are_parked_behind_others_while_the_window_is_half_full(aws_rig
     assert room() == 19
     aws_rig.backend.jobs.add([a_job(run=run.id, state=State.PARKED)], limit=9)
     assert room() == 9
+
+
+@pytest.mark.parametrize("memory_mb", [256, 512, 1024, 10240])
+def test_a_fetchers_connections_fit_its_memory_and_lambdas_open_files(memory_mb):
+    """As measured: a fetcher starts at 100 MB, and each HTTPS handle takes 0.8 MB and three files."""
+    handles = requests_in_a_fetcher(memory_mb) + MOST_IDLE
+    assert 100 + 0.8 * handles <= 0.8 * memory_mb
+    assert 3 * handles <= 0.8 * 1024
+
+
+@pytest.mark.parametrize(("rate", "requests"), [("6/min", 1), ("30/min", 2), ("1/s", 4), ("50/s", 4)])
+def test_a_host_with_a_slow_rate_takes_up_less_of_a_fetcher(aws_rig, rate, requests):
+    aws_rig.target(rate=f'"{rate}"', concurrency=4)
+    assert requests_to_a_host(aws_rig.worker().target("plants")) == requests
 
 
 def lines_of(**jobs):

@@ -21,8 +21,9 @@ _BATCH_SECONDS = 10.0
 _IN_FLIGHT_IN_A_SMALL_FETCHER = 44_000_000
 _HTTPS_REQUEST_BYTES = 800_000
 """What libcurl takes beside the body."""
-_MOST_REQUESTS = 256
-"""Each takes a thread and a socket, and Lambda allows 1,024 of either."""
+_MOST_REQUESTS = 192
+"""Each takes three open files, as do the idle handles beside them, and Lambda allows 1,024."""
+_SLOW_RESPONSE_SECONDS = 4.0
 FEWEST_WORKERS = 2
 """The lowest maximum concurrency that Lambda allows for a queue."""
 
@@ -108,16 +109,19 @@ def fetcher_mb(target: Target) -> int:
 def fetchers_for(target: Target, hosts: int, pace: float) -> int:
     """How many it takes to keep that pace. Each has room for so many requests, and a processor to match its memory."""
     memory = fetcher_mb(target)
-    # A host waits for most of each second at a slow rate, and still takes up its room.
-    by_requests = (
-        hosts * min(target.fetch.concurrency, jobs_per_fetch_batch(target)) / requests_in_a_fetcher(memory)
-    )
+    by_requests = hosts * requests_to_a_host(target) / requests_in_a_fetcher(memory)
     return math.ceil(max(by_requests, pace * FETCH_SECONDS * SMALL_FETCHER_MB / memory))
 
 
 def requests_in_a_fetcher(memory_mb: int) -> int:
-    """The most that it has in flight over all of a target's hosts. They leave over half of its memory to the rest."""
-    return min(memory_mb // 2, _MOST_REQUESTS)
+    """The most in flight over all of a target's hosts. They and the idle handles leave a fifth of it for bodies."""
+    return min(memory_mb // 4, _MOST_REQUESTS)
+
+
+def requests_to_a_host(target: Target) -> int:
+    """How many of those a host takes up. At a slow rate it never has its whole `concurrency` in flight."""
+    by_rate = math.ceil(fetches_per_second(target) * _SLOW_RESPONSE_SECONDS)
+    return min(target.fetch.concurrency, jobs_per_fetch_batch(target), by_rate)
 
 
 def _fetcher_starts_a_sandbox(target: Target) -> bool:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from scrapeline.jobs.message import Message
-from scrapeline.monitoring.costs import BATCH_SIZE, jobs_per_fetch_batch
+from scrapeline.monitoring.costs import BATCH_SIZE, jobs_per_fetch_batch, requests_to_a_host
 from scrapeline.pipeline.deadline import Deadline
 from scrapeline.pipeline.frontier import WINDOW_SECONDS
 from scrapeline.pipeline.host_backlogs import HostBacklogs
@@ -52,7 +52,7 @@ class SideBySide:
         self._pipeline, self._target, self._fetch, self._inbox = pipeline, target, fetch, inbox
         self._batch_size = jobs_per_fetch_batch(target)
         self._lines = HostLines(
-            batch_size=self._batch_size, concurrency=target.fetch.concurrency, most_requests=most_requests
+            batch_size=self._batch_size, concurrency=requests_to_a_host(target), most_requests=most_requests
         )
         self._changed = threading.Condition()
         self._batches = 0
