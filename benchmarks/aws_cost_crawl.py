@@ -150,7 +150,7 @@ class _Crawl:
         done = self._tallies.get(self._run).count([State.DONE])
         self._pretend_queued(-A_MINUTES_PAGES)
         self._invoke("retry", {})
-        # The window is full again before any link is found, so that none takes the cheaper way past parking.
+        # The window is full again before any link is found, so that all are parked, as behind a large backlog.
         self._pretend_queued(A_MINUTES_PAGES)
         self._wait_until_done(done + A_MINUTES_PAGES)
 
