@@ -159,7 +159,7 @@ class Cohorts:
             if after == before:
                 return result
             entry = {name: text(item, name) for name in ("wait_pk", "wait_sk") if after.parked}
-            # A cohort of the first release has no token.
+            # A cohort of version 0.1 has no token.
             condition = "tok = :before" if "tok" in item else "attribute_not_exists(tok)"
             values = {":before": text(item, "tok")} if "tok" in item else {}
             applied, item = self._write(key, after, entry, condition, values)
@@ -182,7 +182,7 @@ class Cohorts:
 
 
 def _cohort_in(item: Item) -> Cohort:
-    """The first release listed the members under `jobs`, and their rows do not name the cohort."""
+    """Version 0.1 listed the members under `jobs`, and their rows do not name the cohort."""
     return stored.load(Cohort, text(item, "body")) if "body" in item else Cohort(text(item, "jobs"))
 
 

@@ -52,7 +52,7 @@ class Deployment:
         self.has_api: bool = described.get("api", False)
         self.names, self.needs = Names(env), Needs(**described.get("needs", {}))
         self.version: str | None = described.get("version")
-        """The `code_version` that deployed it. The first release did not say."""
+        """The `code_version` that deployed it. Version 0.1 did not say."""
         self.account = Account(clients, self.names, self.resources.queue_url_base)
         self.logs, self.caller = Logs(clients, self.names, has_api=self.has_api), clients.caller
         store = AwsStore(clients, self.resources, self.project)

@@ -201,7 +201,7 @@ def _api(deployment: "Deployment", now: float) -> Iterator[DoctorFinding]:
 def _failed_starts(deployment: "Deployment") -> Iterator[DoctorFinding]:
     try:
         waiting = deployment.account.failed_starts()
-    except MissingPermission as error:  # The first release's policy leaves this queue out.
+    except MissingPermission as error:  # Version 0.1's policy leaves this queue out.
         yield DoctorFinding("failed starts", Severity.WARNING, f"It could not be checked. {error}")
         return
     detail = f"The queue {deployment.names.failed_starts_queue} holds {waiting:,}."

@@ -169,4 +169,4 @@ def _warnings(target: Target, pages: int, seconds: float, cost: float, now: floa
         yield f"limits.deadline would cancel it after {span(limits.deadline)}."
     gaps = [later - earlier for earlier, later in pairwise(islice(firings(target, now), _FIRINGS_SEEN))]
     if gaps and seconds > min(gaps):
-        yield f"The schedule fires as often as every {span(min(gaps))}, so some of its ticks would be skipped."
+        yield f"The schedule fires as often as every {span(min(gaps))}, so some of its runs would be skipped."

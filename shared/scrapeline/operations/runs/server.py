@@ -110,7 +110,7 @@ class Server:
                 break
             due = firing
         if due is not None and open_run(self._pipeline, target, due) is None:
-            self._log(target.name, "skips a tick of its schedule, since it is paused or has an open run.")
+            self._log(target.name, "skips a scheduled run, since it is paused or has an open run.")
 
     def _tell_of_lateness(self, target: Target, state: TargetState) -> None:
         if self._only_runs is None and (event := note_lateness(self._pipeline, target, state)):

@@ -43,7 +43,7 @@ class Delivery:
     error: str = ""
     sender: str | None = None
     destination: str = ""
-    """Its destination's name. The first release stored none."""
+    """Its destination's name. Version 0.1 stored none."""
     siblings: tuple[str, ...] = ()
     """The channel's other destinations at the time, by which an edit is told from a removal."""
 
