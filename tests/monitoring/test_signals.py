@@ -219,7 +219,7 @@ def test_an_estimate_follows_the_rate_the_hours_and_the_limits(workspace):
     assert (limited["seconds"], limited["prices_as_of"]) == (720_000, "2031-01-01")
     assert limited["cost_by_service"]["sqs"] == pytest.approx(10 * plain["cost_by_service"]["sqs"])
     said = json.dumps(limited["warnings"])
-    assert all(cause in said for cause in ("limits.pages", "limits.cost", "ticks would be skipped"))
+    assert all(cause in said for cause in ("limits.pages", "limits.cost", "runs would be skipped"))
 
 
 def test_an_estimate_for_many_hosts_shares_the_fetchers_waiting_and_says_how_many_it_takes(workspace):
