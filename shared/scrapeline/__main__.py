@@ -2,6 +2,6 @@
 
 import sys
 
-from scrapeline.cli import program
+from scrapeline.cli import main
 
-sys.exit(program())
+sys.exit(main())
