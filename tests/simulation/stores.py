@@ -119,7 +119,7 @@ class Aws(Store):
         plain = SimpleNamespace(
             dynamodb=rig.clients.dynamodb, s3=rig.clients.s3, each=lambda f, items: list(map(f, items))
         )
-        plain.meter = rig.clients.meter
+        plain.meter, plain.why_read_only = rig.clients.meter, ""
         self.real = AwsStore(plain, rig.resources, project).backend
         clients = SimpleNamespace(
             dynamodb=self._client(
@@ -129,6 +129,7 @@ class Aws(Store):
             sqs=self._client(self, "", "send_message_batch"),
             each=_at_once,
             meter=rig.clients.meter,
+            why_read_only="",
         )
         clients.s3.get_paginator = rig.clients.s3.get_paginator
         backend = AwsStore(clients, rig.resources, project).backend
