@@ -24,7 +24,7 @@ def test_a_batch_grows_while_a_site_is_quick_and_never_past_a_seconds_work(local
     local_rig.target(rate=f'"{rate}"', concurrency=4)
     batch_sizes = BatchSizes(local_rig.worker().target("plants"), local_rig.clock)
     assert batch_sizes.batch == slow
-    assert finish(batch_sizes, local_rig.clock, pages=200, seconds=0.5) == slow  # The run may be a short one.
+    assert finish(batch_sizes, local_rig.clock, pages=100, seconds=0.5) == slow  # The run may be a short one.
     assert finish(batch_sizes, local_rig.clock, pages=4000, seconds=1) == quick
     assert finish(batch_sizes, local_rig.clock, pages=20, seconds=10) == slow
 

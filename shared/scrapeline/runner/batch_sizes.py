@@ -12,7 +12,7 @@ from scrapeline.targets import Target
 LARGEST_BATCH = 256
 _QUICK_BATCH = 0.5
 """Where a site proves quick, a batch grows to this many seconds' work."""
-_SHARE_OF_WORK_DONE = 1 / 16
+_SHARE_OF_WORK_DONE = 1 / 8
 """But to no more than this. Parsers wait for a batch, and a short run would end with the last one unparsed."""
 
 

@@ -7,6 +7,7 @@ targets do.
 """
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from scrapeline.renderer.child import ChildRenderer
 
 PARSE_BATCH = 64
+"""It grows with the batches of a long, quick crawl."""
 PARSER_PROCESSES = min(os.cpu_count() or 1, 4)
 CLOSE_IDLE_AFTER = 60.0
 TIME_TO_STOP = 3.5
@@ -110,6 +112,7 @@ class Runner:
         self._woken.set()
 
     def _dispatch(self) -> None:
+        _schedule_as_batch_work()
         while not self._is_closing:
             try:
                 self._take_posts()
@@ -290,8 +293,9 @@ class Runner:
 
     def _start_parses(self, workers: list[TargetWorker], ready: Ready) -> None:
         for worker in self._in_turn("parse", workers, ready, Queue.PARSE):
+            limit = max(PARSE_BATCH, worker.batch_sizes.batch // 2 if worker.batch_sizes else 0)
             if self._parse_slots.admit(worker.name) and (
-                messages := self._receive(worker, Queue.PARSE, PARSE_BATCH)
+                messages := self._receive(worker, Queue.PARSE, limit)
             ):
                 free = partial(self._parse_slots.free, self._parse_slots.take(worker.name))
                 self._start(
@@ -357,3 +361,14 @@ class Runner:
         self._helpers.close_idle()
         if self._has_browser:
             self._renderer.close()
+
+
+def _schedule_as_batch_work() -> None:
+    """This thread, and those that it starts, will not push another off its core as they wake.
+
+    Most that wake find the GIL taken and sleep again, and a parser has been interrupted for nothing.
+    """
+    if sys.platform == "linux":
+        with suppress(OSError):  # A container may forbid it.
+            if os.sched_getscheduler(0) == os.SCHED_OTHER:
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))

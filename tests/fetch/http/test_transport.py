@@ -18,6 +18,7 @@ from scrapeline.fetch.http.transport import Transport
 from scrapeline.jobs.states import Failure
 from scrapeline.ports import Clock
 from tests.support.site import Answer, Raw, Site, free_port
+from tests.support.sockets import client
 
 
 def get(url, *, guard=None, ca_bundle=None, timeout=20, max_size=100_000):
@@ -76,6 +77,14 @@ def test_the_deadline_covers_a_look_up_that_hangs():
 def test_an_answer_that_is_not_whole_is_a_connection_failure(site, wire):
     site.pages["/"] = Raw(wire)
     assert failure_of(site.url + "/").failure is Failure.CONNECTION
+
+
+def test_a_reply_says_how_long_its_host_took_to_begin(site):
+    site.pages["/slow"] = Answer(after=0.2)
+    request = Outgoing(url := f"{site.url}/slow", CIMultiDict())
+    with client() as transport:
+        replies = [transport.send(url, request, proxy=None, timeout=20, max_size=1000) for _ in range(2)]
+    assert all(0.1 < reply.host_seconds <= reply.latency for reply in replies)
 
 
 def test_a_refused_connection_is_a_connection_failure():

@@ -6,6 +6,7 @@ import threading
 import time
 from contextlib import suppress
 from ipaddress import ip_address
+from math import inf
 from typing import Any, NamedTuple
 
 import certifi
@@ -31,6 +32,8 @@ class Reply(NamedTuple):
     """The body went on past the size limit, and the capture holds only its beginning."""
     latency: float
     """Until the headers had come."""
+    host_seconds: float = inf
+    """From the request to the answer's first byte. libcurl measures it, so it has no wait for the GIL in it."""
 
 
 class _Sending(NamedTuple):
@@ -99,12 +102,14 @@ class Transport:
             if isinstance(error, OSError | ValueError):
                 raise FetchFailure(Failure.CONNECTION, f"No whole answer: {error}") from error
             raise
-        status = handle.curl.getinfo(pycurl.RESPONSE_CODE)
+        info = handle.curl.getinfo
+        status = info(pycurl.RESPONSE_CODE)
+        host_seconds = max(info(pycurl.STARTTRANSFER_TIME) - info(pycurl.PRETRANSFER_TIME), 0.0)
         if outgoing.body or response.has_unread_pieces:
             handle.reset()
         POOL.give_back(handle)
         capture = Capture(sending.url, status, response.headers, body, requested_at)
-        return Reply(capture, cut, response.head_ended_at - began)
+        return Reply(capture, cut, response.head_ended_at - began, host_seconds)
 
     def _set_up(self, handle: Handle, sending: _Sending) -> None:
         curl, outgoing = handle.curl, sending.outgoing

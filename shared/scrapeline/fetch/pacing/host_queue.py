@@ -6,6 +6,7 @@ The process makes one reservation for all of them.
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 from typing import NamedTuple, TypeVar
 
 from scrapeline.fetch.errors import Postponed
@@ -310,6 +311,8 @@ class HostTicket:
         self._queue: HostQueue | None = host_queues.arrive(host)
         self.requests = 0
         """How many its job has made, or is waiting to."""
+        self.host_seconds = inf
+        """How long the last of them waited for its answer to begin."""
 
     def at(self, host: str) -> HostQueue:
         self.requests += 1

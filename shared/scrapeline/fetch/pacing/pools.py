@@ -1,20 +1,28 @@
 """A thread pool for each host.
 
-It has no more threads than the host has slots, since the rest would only wait.
+It has no more threads than the host has slots, since the rest would only wait. Where a host answers faster than
+we can work, most of them rest: they would only pass the GIL around, and that slows every request.
 """
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-Task = Callable[[], None]
+Task = Callable[[], float]
+"""Returns the seconds that the host took to begin its answer, or infinity if that is not known."""
+
+_OWN_SECONDS = 0.0004
+"""About the least processor time that a request takes. One more thread is of use for each such span of waiting."""
+_REST_SECONDS = 0.1
 
 
 @dataclass
 class _ThreadPool:
     tasks: deque[Task] = field(default_factory=deque)
     threads: int = 0
+    resting: int = 0
 
 
 class HostPools:
@@ -40,7 +48,19 @@ class HostPools:
 
     def _work(self, host: str, pool: _ThreadPool) -> None:
         while task := self._next(host, pool):
-            task()
+            began, host_seconds = time.monotonic(), task()
+            # A host may also begin at once, and then take its time.
+            if time.monotonic() - began < _REST_SECONDS / 2:
+                self._rest_if_spare(pool, 1 + host_seconds / _OWN_SECONDS)
+
+    def _rest_if_spare(self, pool: _ThreadPool, of_use: float) -> None:
+        with self._lock:
+            if not pool.tasks or pool.threads - pool.resting - 1 < of_use:
+                return
+            pool.resting += 1
+        time.sleep(_REST_SECONDS)
+        with self._lock:
+            pool.resting -= 1
 
     def _next(self, host: str, pool: _ThreadPool) -> Task | None:
         with self._lock:

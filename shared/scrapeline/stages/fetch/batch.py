@@ -146,7 +146,7 @@ class FetchBatch:
         if why := standstill(self._target, state, self._run, now):
             raise Postponed(why, until=now)
 
-    def _fetch(self, task: FetchTask, finished: FetchResults) -> None:
+    def _fetch(self, task: FetchTask, finished: FetchResults) -> float:
         job, clock = task.job, self._pipeline.clock
         try:
             result = self._attempt(task)
@@ -157,6 +157,7 @@ class FetchBatch:
             crash = FetchFailure(Failure.CRASHED, self._client.redact(traceback.format_exc()))
             result = FetchResult(job, clock.now(), crash)
         finished.add(result)
+        return task.ticket.host_seconds
 
     def _attempt(self, task: FetchTask) -> FetchResult:
         job, clock = task.job, self._pipeline.clock

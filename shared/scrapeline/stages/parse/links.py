@@ -6,6 +6,7 @@ out within the batch, then by a cache, then by one read, and only what is left i
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from scrapeline.extract.results import Extraction, Link
 from scrapeline.jobs.ids import job_id
@@ -78,7 +79,7 @@ class LinkFollower:
         pages: Sequence[tuple[Job, list[Link]]],
         unfollowed: dict[str, UnfollowedLinks],
     ) -> list[Candidate]:
-        scope = self._pipeline.scope(target)
+        allows = cache(self._pipeline.scope(target).allows)
         seen: dict[tuple[str, str], Candidate | None] = {}
         for job, links in sorted(pages, key=lambda page: (page[0].offline, page[0].depth)):
             for link in links:
@@ -86,7 +87,7 @@ class LinkFollower:
                 if key in seen:
                     if link.priority == "high" and (first := seen[key]):
                         seen[key] = first._replace(link=first.link._replace(priority="high"))
-                elif not (scope.allows(link.host) or link.page == FILE or link.url.startswith(LOCAL)):
+                elif not (allows(link.host) or link.page == FILE or link.url.startswith(LOCAL)):
                     unfollowed[job.id].drop(link.host[:80])
                 else:
                     child = job_id(run.id, *key)
