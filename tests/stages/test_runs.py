@@ -18,7 +18,7 @@ from scrapeline.runs.states import RunState
 from scrapeline.sandbox import tasks
 from scrapeline.stages.schedule import seeding
 from scrapeline.stages.schedule.opening import tick
-from scrapeline.stages.sweep import audit
+from scrapeline.stages.sweep import audit, closing
 from scrapeline.stages.sweep.all_targets import sweep_all, sweep_one
 from scrapeline.stages.sweep.sweeper import sweep
 from tests.support.nursery import PAGE_TYPES, grow, index, plant
@@ -223,6 +223,22 @@ def test_a_run_that_passes_its_deadline_is_cancelled_even_while_paused(rig, site
     run = rig.state().run
     assert (run.state, run.reason) == (RunState.CANCELLED, "it passed limits.deadline")
     assert (counts(rig), site.log) == ({State.CANCELLED: 3}, [])
+
+
+def test_a_sweep_closes_a_cancelled_run_though_another_got_to_some_of_its_jobs_first(rig, monkeypatch):
+    url_list(rig, 6)
+    run = rig.start()
+    worker = rig.worker()
+    closing.cancel(worker, run, "for a test")
+    commit = worker.commit
+
+    def commit_after_the_other(changes):
+        rig.worker().commit([lifecycle.cancel(job, rig.clock.now(), "first") for job, _ in changes[:2]])
+        return commit(changes)
+
+    monkeypatch.setattr(worker, "commit", commit_after_the_other)
+    closing.close_if_over(worker, run.id, Deadline())
+    assert (rig.state().run.state, counts(rig)) == (RunState.CANCELLED, {State.CANCELLED: 6})
 
 
 def test_removing_a_target_ends_its_run(rig):

@@ -67,6 +67,8 @@ def _rescue_or_cancel(pipeline: Pipeline, run: Run, rows: list[Job], stall_secon
     else:
         changes = []
     changed = {job.id: job for job in pipeline.commit(changes)}
+    # Two sweeps may cancel one run. If each took the other's jobs for open, neither would close it.
+    changed |= pipeline.backend.jobs.get([job.id for job, _ in changes if job.id not in changed])
     return [changed.get(job.id, job) for job in rows]
 
 
