@@ -17,7 +17,7 @@ from scrapeline.operations.workspace import open_workspace
 from tests.support.api import TOKEN, caller_of, served_api
 from tests.support.chat import chat_url, messages
 from tests.support.nursery import PAGE_TYPES, RESTYLED_PAGE_TYPES, grow, plant, restyled
-from tests.support.site import Answer, Site, eventually
+from tests.support.site import Answer, Site, eventually, in_turn
 
 # Each crawls, and together they take too long for --quick.
 pytestmark = pytest.mark.slow
@@ -180,6 +180,17 @@ def test_a_delivery_that_failed_is_listed_and_retried(api, workspace, site, monk
     eventually(lambda: ["400" in each["error"] for each in api.all(f"{AT}/deliveries")] == [True])
     assert api.post(f"{AT}/deliveries/retry") == {"undelivered": 1}
     site.pages["/hook"] = "Thanks"
+    assert api.post(f"{AT}/deliveries/retry") == {"undelivered": 0}
+
+
+def test_a_retry_that_is_asked_for_during_a_failing_attempt_is_made_after_it(
+    api, workspace, site, monkeypatch
+):
+    monkeypatch.setenv("SCRAPELINE_SECRET_HOOK", f"whsec_{base64.b64encode(bytes(24)).decode()}")
+    workspace.target(top='webhook = { url = "{site}/hook", signing_key = { secret = "hook" } }')
+    site.pages["/hook"] = in_turn(Answer(status=400, after=1), "Thanks")
+    api.run()
+    eventually(lambda: any(seen.path == "/hook" for seen in site.log))
     assert api.post(f"{AT}/deliveries/retry") == {"undelivered": 0}
 
 

@@ -11,7 +11,7 @@ from scrapeline.operations.runs import RunHandle, reopened
 from scrapeline.operations.workspace import Workspace
 from scrapeline.runs.events import Event, EventKind
 from scrapeline.runs.target_state import Held, TargetState
-from scrapeline.stages.deliver import Delivery, revive, show_pointer, undelivered
+from scrapeline.stages.deliver import Delivery, await_attempts, revive, show_pointer, undelivered
 from scrapeline.stages.publish import event_of
 from scrapeline.storage.revisions import Revisions
 
@@ -133,6 +133,9 @@ def deliveries(workspace: Workspace, name: str) -> list[Delivery]:
 
 def retry_deliveries(workspace: Workspace, name: str, *, by: str) -> None:
     """Sends them again now, those that had been given up included."""
-    revive(workspace.pipeline, workspace.target(name).name)
+    # An attempt that is under way is not revived, and may have begun before the receiver was mended.
+    await_attempts(workspace.pipeline, workspace.target(name).name)
+    revive(workspace.pipeline, name)
     record_action(workspace, name, by, "deliveries --retry")
     workspace.deliver_events(name)
+    await_attempts(workspace.pipeline, name)  # Another worker may have been the first to take one.

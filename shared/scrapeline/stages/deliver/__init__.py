@@ -4,7 +4,7 @@
 """
 
 from scrapeline.stages.deliver.attention import call_for_attention, note_lateness
-from scrapeline.stages.deliver.deliveries import enqueue, revive, undelivered, wake, withdraw
+from scrapeline.stages.deliver.deliveries import await_attempts, enqueue, revive, undelivered, wake, withdraw
 from scrapeline.stages.deliver.destination import Delivery
 from scrapeline.stages.deliver.lines import deliver
 from scrapeline.stages.deliver.load_requests import has_new_loads, request_loads, request_new_loads
@@ -26,6 +26,7 @@ __all__ = [
     "TableState",
     "announce_end",
     "announce_failed_loads",
+    "await_attempts",
     "call_for_attention",
     "database_url",
     "deliver",

@@ -11,6 +11,8 @@ from scrapeline.stages.deliver.destination import DELIVERIES, Delivery
 from scrapeline.stages.deliver.destinations import destination_for, destinations_of
 from scrapeline.targets import Target, TargetError
 
+_USUAL_ATTEMPT = 5.0
+
 
 def enqueue(
     pipeline: Pipeline, target: Target, place: str, type: str, at: float, data: dict[str, Any]
@@ -66,6 +68,14 @@ def revive(pipeline: Pipeline, target: str) -> None:
         if found and not is_being_sent(pipeline, found.value):
             deliveries.write(name, replace(found.value, since=now, due=now, sender=None), replaces=found)
     wake(pipeline, target)
+
+
+def await_attempts(pipeline: Pipeline, target: str) -> None:
+    """Gives those that another worker is sending a few seconds to arrive or fail."""
+    deliveries, clock = DELIVERIES.register(pipeline.backend.documents, target), pipeline.clock
+    until = clock.now() + _USUAL_ATTEMPT
+    while clock.now() < until and any(is_being_sent(pipeline, each) for each in deliveries.all().values()):
+        clock.sleep(0.1)
 
 
 def is_being_sent(pipeline: Pipeline, delivery: Delivery) -> bool:
