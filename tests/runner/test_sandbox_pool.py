@@ -1,7 +1,7 @@
 """The parser processes that a runner's threads share."""
 
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -42,3 +42,18 @@ def test_work_takes_a_process_that_comes_free_before_a_new_one_is_ready(pool, mo
             eventually(lambda: never_ready)
         assert waiting.result(30) is first
     assert len(never_ready) == 1
+
+
+@pytest.mark.parametrize(("cores", "waits"), [(2, True), (4, False)])
+def test_work_waits_a_little_before_it_takes_the_runners_own_core(monkeypatch, cores, waits):
+    monkeypatch.setattr("os.cpu_count", lambda: cores)
+    pool = SandboxPool(Clock(), 2)
+    with pool.borrow("plants", Deadline()), pool.borrow("plants", Deadline()):
+        pass
+    monkeypatch.setattr("scrapeline.runner.sandbox_pool._WORTH_ANOTHER_PROCESS", 60)
+    with ThreadPoolExecutor() as threads:
+        with pool.borrow("plants", Deadline()) as first:
+            other = threads.submit(borrow, pool)
+            wait([other], 0.5 if waits else 30)
+        assert (other.result(30) is first) == waits
+    pool.close_idle()

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from scrapeline.renderer.child import ChildRenderer
 
 PARSE_BATCH = 64
-"""It grows with the batches of a long, quick crawl."""
+"""It grows with the batches of a long, quick crawl, up to twice this."""
 PARSER_PROCESSES = min(os.cpu_count() or 1, 4)
 CLOSE_IDLE_AFTER = 60.0
 TIME_TO_STOP = 3.5
@@ -293,7 +293,9 @@ class Runner:
 
     def _start_parses(self, workers: list[TargetWorker], ready: Ready) -> None:
         for worker in self._in_turn("parse", workers, ready, Queue.PARSE):
-            limit = max(PARSE_BATCH, worker.batch_sizes.batch // 2 if worker.batch_sizes else 0)
+            limit = min(
+                max(worker.batch_sizes.batch if worker.batch_sizes else 0, PARSE_BATCH), 2 * PARSE_BATCH
+            )
             if self._parse_slots.admit(worker.name) and (
                 messages := self._receive(worker, Queue.PARSE, limit)
             ):

@@ -1,5 +1,6 @@
 """The child processes that a runner's targets share."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +21,7 @@ class SandboxPool:
     """Starts processes as they are needed: `size` of them, and more beside those that hang. Thread-safe."""
 
     def __init__(self, clock: Clock, size: int, first: Sandbox | None = None) -> None:
-        self._clock = clock
+        self._clock, self._cores = clock, os.cpu_count() or 1
         self._slots = Slots(clock, size=size, most=MOST_PROCESSES, slow_after=_SLOW_AFTER)
         self._idle = [(first, clock.now())] if first else []
         self._lent: dict[Sandbox, Deadline] = {}
@@ -68,8 +69,11 @@ class SandboxPool:
         began = self._clock.now()
         with self._changed:
             while not deadline.has_passed(now := self._clock.now()):
-                if self._slots.admit(target):
-                    if not self._idle and (not self._slots or abs(now - began) >= _WORTH_ANOTHER_PROCESS):
+                has_waited = abs(now - began) >= _WORTH_ANOTHER_PROCESS
+                # The runner needs a core too. It keeps one for as long as the other processes keep up.
+                leaves_a_core = not self._slots or len(self._slots) + 1 < self._cores
+                if self._slots.admit(target) and (has_waited or leaves_a_core):
+                    if not self._idle and (has_waited or not self._slots):
                         self._start_another()
                     # While it does its imports, one that is at work may well become free.
                     if self._idle and (not self._slots or self._idle[-1][0].is_ready):
