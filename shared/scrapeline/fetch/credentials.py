@@ -99,7 +99,9 @@ class Credentials:
         params = (*self._params, *payload.secret_params) if first_hop else ()
         if first_hop and MARK in url:
             url = with_params(url, self._filled(self._redacted_params(url)))
-        return Outgoing(with_params(url, self._filled(params)), headers, payload.method, body)
+        return Outgoing(
+            with_params(url, self._filled(params)) if params else url, headers, payload.method, body
+        )
 
     def _redacted_params(self, url: str) -> Pairs:
         """The secret parameters to restore in a URL.

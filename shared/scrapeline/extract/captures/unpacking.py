@@ -4,6 +4,7 @@ HTTP libraries can do this too, but take a stream that breaks off for a whole on
 its last block has ended. The checksum after that may be missing, as some servers leave it out, but not wrong.
 """
 
+import io
 import re
 import struct
 import sys
@@ -50,15 +51,16 @@ def packed_limit(limit: int) -> int:
 
 def unpack(pieces: Iterable[bytes], content_encoding: str, limit: int) -> tuple[bytes, bool]:
     """At most `limit` bytes, and whether there were more."""
-    kept = bytearray()
+    kept = io.BytesIO()  # It gives its content without a copy.
     try:
         for piece in _unpacked(pieces, content_encoding, packed_limit(limit)) if content_encoding else pieces:
-            kept += piece
-            if len(kept) > limit:
-                return bytes(kept[:limit]), True
+            kept.write(piece)
+            if kept.tell() > limit:
+                kept.truncate(limit)
+                return kept.getvalue(), True
     except _Overlong:
-        return bytes(kept), True
-    return bytes(kept), False
+        return kept.getvalue(), True
+    return kept.getvalue(), False
 
 
 def salvage(packed: bytes, limit: int) -> bytes:

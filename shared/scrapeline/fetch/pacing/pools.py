@@ -50,8 +50,8 @@ class HostPools:
         while task := self._next(host, pool):
             began, host_seconds = time.monotonic(), task()
             # A host may also begin at once, and then take its time.
-            if time.monotonic() - began < _REST_SECONDS / 2:
-                self._rest_if_spare(pool, 1 + host_seconds / _OWN_SECONDS)
+            if time.monotonic() - began < _REST_SECONDS / 2 and host_seconds < _REST_SECONDS:
+                self._rest_if_spare(pool, 1 + host_seconds // _OWN_SECONDS)
 
     def _rest_if_spare(self, pool: _ThreadPool, of_use: float) -> None:
         with self._lock:

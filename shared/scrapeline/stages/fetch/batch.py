@@ -17,7 +17,7 @@ from scrapeline.fetch.pacing import HOSTS, HostPools, HostTicket, Task, WaitLimi
 from scrapeline.fetch.task import FetchTask
 from scrapeline.jobs import lifecycle
 from scrapeline.jobs.ids import new_token, owned_by
-from scrapeline.jobs.job import CaptureRef, Change, Job, captures_prefix
+from scrapeline.jobs.job import BodyNote, CaptureRef, Change, Job, captures_prefix
 from scrapeline.jobs.retry import Decision, decide
 from scrapeline.jobs.states import UNANSWERED, Failure, State
 from scrapeline.pipeline.deadline import Deadline
@@ -40,6 +40,8 @@ GRACE_ON_STOP = 2.0
 _HOST_IS_BUSY = "host busy"
 _TIME_TO_COME_AGAIN = 4.0
 _WAIT_FOR_ANOTHER_HOST = 5.0
+_SMALL_PAGE = 32 * 1024
+"""Such pages are compressed quicker one after another. Until then they take no more memory than others do packed."""
 
 
 class FetchBatch:
@@ -153,11 +155,14 @@ class FetchBatch:
         except (Postponed, NeedsBrowser, *OWN_ERRORS) as error:
             result = FetchResult(job, clock.now(), error)
         except Exception:
-            # A page that trips a bug of ours costs its own job, and not the run.
-            crash = FetchFailure(Failure.CRASHED, self._client.redact(traceback.format_exc()))
-            result = FetchResult(job, clock.now(), crash)
+            result = self._crashed(job)
         finished.add(result)
         return task.ticket.host_seconds
+
+    def _crashed(self, job: Job) -> FetchResult:
+        """A page that trips a bug of ours costs its own job, and not the run."""
+        crash = FetchFailure(Failure.CRASHED, self._client.redact(traceback.format_exc()))
+        return FetchResult(job, self._pipeline.clock.now(), crash)
 
     def _attempt(self, task: FetchTask) -> FetchResult:
         job, clock = task.job, self._pipeline.clock
@@ -173,13 +178,19 @@ class FetchBatch:
         except (LoginFailed, MissingSecret) as error:
             self._pipeline.states.pause(self._target.name, str(error))
             raise Postponed("paused", until=clock.now()) from None
-        pictures, about_them = warc.encode_pictures(capture) if capture.pictures else (b"", {})
         body = note_body(self._pipeline, self._target, job, task.earlier, capture) if task.earlier else None
-        shared = reference_to(job, body) if body and body.shared_length else None
-        record, validators = self._encode(job, capture, shared, **about_them), validators_of(capture, job)
-        return FetchResult(
-            job, clock.now(), None, record, validators, capture.not_modified, pictures=pictures, body=body
-        )
+        if capture.pictures or len(capture.body) > _SMALL_PAGE:
+            return self._encoded(job, clock.now(), capture, body)
+        return FetchResult(job, clock.now(), body=body, to_encode=capture)
+
+    def _encoded(self, job: Job, at: float, capture: Capture, body: BodyNote | None) -> FetchResult:
+        try:
+            pictures, about_them = warc.encode_pictures(capture) if capture.pictures else (b"", {})
+            shared = reference_to(job, body) if body and body.shared_length else None
+            record, validators = self._encode(job, capture, shared, **about_them), validators_of(capture, job)
+        except Exception:
+            return self._crashed(job)
+        return FetchResult(job, at, None, record, validators, capture.not_modified, b"", pictures, body)
 
     def _with_whole_request(self, task: FetchTask) -> FetchTask:
         """Read only now, so that a batch holds no more large bodies than it has requests in flight."""
@@ -224,6 +235,10 @@ class FetchBatch:
 
     def _store(self, results: list[FetchResult]) -> Exception | None:
         """Returns the error of ours, if there was one, that made some of the jobs back off."""
+        results = [
+            self._encoded(each.job, each.at, each.to_encode, each.body) if each.to_encode else each
+            for each in results
+        ]
         stamp = stamp_of(results[0].job.run)
         key = f"{captures_prefix(self._target.name)}{stamp}/{new_token()}{new_token()[:4]}.warc.gz"
         content = io.BytesIO()

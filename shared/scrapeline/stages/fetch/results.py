@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from typing import NamedTuple
 
+from scrapeline.extract.captures import Capture
 from scrapeline.jobs.job import BodyNote, Job, Validators
 
 _FLUSH_BYTES = 32 * 1024 * 1024
@@ -21,10 +22,13 @@ class FetchResult(NamedTuple):
     pictures: bytes = b""
     """The WARC records that must follow `record`."""
     body: BodyNote | None = None
+    to_encode: Capture | None = None
+    """A small page, whose `record` is made as the batch is stored."""
 
     @property
     def size(self) -> int:
-        return len(self.record) + len(self.screenshot) + len(self.pictures)
+        page = self.to_encode.body if self.to_encode else self.record
+        return len(page) + len(self.screenshot) + len(self.pictures)
 
 
 class FetchResults:
