@@ -7,8 +7,8 @@ from collections import Counter
 from scrapeline.cli import OK
 from scrapeline.cli.ledger import describe_dataset
 from scrapeline.cli.output import command, listed, note, say, say_json, shown_change
-from scrapeline.datasets.rows import iso
 from scrapeline.extract import json_text
+from scrapeline.extract.timestamps import iso
 from scrapeline.operations.datasets import BINARY_FORMATS, Export, Format, History, field_names
 from scrapeline.operations.errors import UsageError
 from scrapeline.operations.text import json_line, one_line

@@ -7,8 +7,8 @@ import textwrap
 from scrapeline.cli import OK
 from scrapeline.cli.output import note, say, say_json
 from scrapeline.cli.runs import stoppable_workspace
-from scrapeline.datasets.rows import iso
 from scrapeline.extract import json_text
+from scrapeline.extract.timestamps import iso
 from scrapeline.monitoring.log_lines import LogLine
 from scrapeline.operations import logs as operation
 from scrapeline.operations.text import one_line

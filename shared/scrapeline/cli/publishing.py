@@ -7,7 +7,7 @@ from scrapeline.cli.ledger import report
 from scrapeline.cli.loads import warn_of_tables
 from scrapeline.cli.output import command, count, note, say, say_json
 from scrapeline.cli.runs import follow, stoppable_workspace
-from scrapeline.datasets.rows import iso
+from scrapeline.extract.timestamps import iso
 from scrapeline.operations import datasets
 from scrapeline.operations.messages import send_test_message
 from scrapeline.operations.runs import outcome_of

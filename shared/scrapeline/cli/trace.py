@@ -5,8 +5,9 @@ import sys
 
 from scrapeline.cli import FAILED, OK
 from scrapeline.cli.output import say, say_json, shown
-from scrapeline.datasets.rows import Row, iso
+from scrapeline.datasets.rows import Row
 from scrapeline.extract import json_text
+from scrapeline.extract.timestamps import iso
 from scrapeline.operations import evidence
 from scrapeline.operations.evidence import Reproduction, reproduce
 from scrapeline.operations.text import one_line

@@ -22,19 +22,20 @@ def change_of(
     """`new_line` is `new.line`, for a caller that has it already."""
     if (row := new or old) is None:
         return None
-    fields = {}
+    fields = "{}"
     if old and new and before:
-        fields = {
+        changed = {
             name: {"old": was, "new": now, "cause": _cause_of_value(name, old, new, before, after)}
             for name, (was, now) in differences(old.values, new.values).items()
         }
-        if not fields:
+        if not changed:
             return None
         # Someone who reads only the site's changes must miss none.
-        kind, cause = CHANGED, SITE if any(field["cause"] == SITE for field in fields.values()) else PARSER
+        kind, cause = CHANGED, SITE if any(field["cause"] == SITE for field in changed.values()) else PARSER
+        fields = json_text.dumps(changed)
     else:
         kind, cause = NEW if new else REMOVED, _cause_of_presence(row.page, before, after)
-    head = f'"change": "{kind}", "cause": "{cause}", "id": "{row.id}", "fields": {json_text.dumps(fields)}'
+    head = f'"change": "{kind}", "cause": "{cause}", "id": "{row.id}", "fields": {fields}'
     return FeedEntry(kind, f'{{{head}, "record": {new_line or row.line}}}')
 
 

@@ -1,13 +1,12 @@
 """A line of a dataset: one JSON object with a record's fields, and its evidence as `_meta`."""
 
 import re
-from datetime import UTC, datetime
-from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
 
+from scrapeline.extract.timestamps import iso
 from scrapeline.jobs.job import CaptureRef
 from scrapeline.jobs.record import Record
 
@@ -63,12 +62,3 @@ class Row(NamedTuple):
     def capture(self) -> CaptureRef:
         key, offset, length = re.split("[#+]", self.meta["capture"])
         return CaptureRef(key, int(offset), int(length))
-
-
-@lru_cache(maxsize=1024)  # The records of a page share one moment.
-def iso(moment: float) -> str:
-    return (
-        datetime.fromtimestamp(round(moment, 3), UTC)
-        .isoformat(timespec="milliseconds")
-        .replace("+00:00", "Z")
-    )

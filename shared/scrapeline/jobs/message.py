@@ -9,13 +9,14 @@ from itertools import cycle
 from scrapeline.errors import ScrapelineError
 from scrapeline.jobs.ids import is_id, submissions_of
 from scrapeline.jobs.job import Job
-from scrapeline.jobs.states import State
+from scrapeline.jobs.states import LIVE, State
 from scrapeline.jobs.stored import FORMAT, NewerFormat
 
 LONGEST_DELAY = 900.0
 """SQS delays a message by 15 minutes at most. A job that must wait longer is parked."""
 _MESSAGE_FORMAT = 1
 """The last format that changed messages. Under a higher one, old workers would dead-letter them during a deploy."""
+_WITH_A_MESSAGE = LIVE | {State.DEAD}
 
 
 class Queue(StrEnum):
@@ -89,6 +90,8 @@ def messages_for(jobs: Iterable[Job], now: float) -> list[Message]:
     """The message that each job's state calls for. Sending one too many is always harmless."""
     messages = []
     for job in jobs:
+        if job.state not in _WITH_A_MESSAGE:
+            continue
         wait = min(max(job.due - now, 0.0), LONGEST_DELAY)
         is_submitted = job.is_submitted
         is_urgent = job.priority == "high" and not is_submitted

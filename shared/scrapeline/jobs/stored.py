@@ -1,7 +1,6 @@
 """The stored form of rows and documents: JSON text behind a format version."""
 
 import json
-from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any, Self, TypeVar
@@ -62,13 +61,13 @@ def load(kind: type[T], text: str) -> T:
         raise _damaged(kind, error) from None
 
 
-def load_rows(kind: type[Row], texts: Sequence[str]) -> Iterable[Row]:
-    """As `load` for each, but quicker if all are sound and of this format."""
-    decode, tag = _row_decoder(kind).decode, f"{FORMAT}:"
+def load_lines(kind: type[Row], text: str) -> list[Row]:
+    """As `load` for each line, but quicker if all are sound and of this format. No row has a line break."""
     with suppress(ValueError):
-        if len(rows := [decode(text[len(tag) :]) for text in texts if text.startswith(tag)]) == len(texts):
+        rows: list[Row] = _row_decoder(kind).decode_lines(f"\n{text}".replace(f"\n{FORMAT}:", "\n"))
+        if len(rows) == text.count("\n") + 1:
             return rows
-    return (load(kind, text) for text in texts)
+    return [load(kind, line) for line in text.split("\n")]
 
 
 def as_json(value: object) -> str:

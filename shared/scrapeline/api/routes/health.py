@@ -12,7 +12,7 @@ from scrapeline.api.downloads import DOWNLOAD, download
 from scrapeline.api.inputs import Name, TargetName
 from scrapeline.api.paging import Listing, ObjectListing, Paging
 from scrapeline.api.routing import RouteKind, Routes
-from scrapeline.datasets.rows import iso
+from scrapeline.extract.timestamps import iso
 from scrapeline.monitoring.log_lines import LogLine
 from scrapeline.operations import health
 from scrapeline.operations.actions import actions

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from scrapeline.backends.local.errors import explained
 from scrapeline.backends.local.sql import mapping
-from scrapeline.jobs.stored import FORMAT, NewerFormat, Row, load_rows
+from scrapeline.jobs.stored import FORMAT, NewerFormat
 from scrapeline.ports import StoreError
 
 LOCK_WAIT = 10.0
@@ -92,14 +92,6 @@ class Database:
         with self._lock, explained(self._path):
             return mapping(self._connection, pair, source, *parameters)
 
-    def scan(self, kind: type[Row], table: str, prefix: str, *, after: str = "") -> Iterator[Row]:
-        """The rows whose id begins with `prefix`, read a page at a time so that no reader blocks others."""
-        query = f"SELECT id, body FROM {table} WHERE id > ? AND id < ? ORDER BY id LIMIT {PAGE_OF_ROWS}"
-        last = after or prefix
-        while rows := self.read(query, (last, prefix + "~")):
-            yield from load_rows(kind, [body for _, body in rows])
-            last = rows[-1][0]
-
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         with self._lock, explained(self._path):
@@ -110,6 +102,7 @@ class Database:
                 if self._is_older and self._connection.total_changes and self._format() < FORMAT:
                     self._connection.execute(f"PRAGMA user_version = {FORMAT}")
                 self._connection.execute("COMMIT")
+                self._is_older &= not self._connection.total_changes
             finally:
                 if self._connection.in_transaction:
                     self._connection.execute("ROLLBACK")

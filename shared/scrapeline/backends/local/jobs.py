@@ -4,6 +4,8 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 from scrapeline.backends import waiting
@@ -17,6 +19,7 @@ from scrapeline.jobs.states import State
 from scrapeline.ports import Added
 
 _BY_IDS = f"jobs WHERE id {AMONG}"
+_NEXT_PAGE = f"(SELECT body FROM jobs WHERE id > ? AND id < ? ORDER BY id LIMIT {PAGE_OF_ROWS})"
 _TALLY = "name, count", "tallies WHERE run = ?"
 _WRITE = (
     "INSERT INTO jobs (id, token, waits_in, wait_order, body) VALUES {rows} ON CONFLICT (id) DO UPDATE SET "
@@ -45,8 +48,12 @@ class SqliteJobs:
         return Added(created, [stored.load(Job, body) for body in found.values()], new[room:])
 
     def get(self, ids: Collection[str], *, may_lag: bool = False) -> dict[str, Job]:
-        rows = self._database.mapping("id, body", _BY_IDS, json.dumps(list(ids))) if ids else {}
-        return dict(zip(rows, stored.load_rows(Job, list(rows.values())), strict=True))
+        return {job.id: job for job in self._read(_BY_IDS, json.dumps(list(ids)))} if ids else {}
+
+    def _read(self, source: str, *parameters: object) -> list[Job]:
+        """In no order."""
+        [(lines,)] = self._database.read(f"SELECT group_concat(body, char(10)) FROM {source}", parameters)
+        return [] if lines is None else stored.load_lines(Job, lines)
 
     def swap(self, changes: Sequence[Change]) -> list[Job]:
         if not changes:
@@ -65,23 +72,26 @@ class SqliteJobs:
         return [job for _, job in changes if tokens.get(job.id) == job.token]
 
     def scan(self, run: str, *, after: str = "") -> Iterator[Job]:
-        return self._database.scan(Job, "jobs", owner_prefix(run), after=after)
+        prefix = owner_prefix(run)
+        while jobs := sorted(self._read(_NEXT_PAGE, after or prefix, prefix + "~"), key=attrgetter("id")):
+            yield from jobs
+            after = jobs[-1].id
 
     def parked(self, run: str, *, due_by: float, limit: int, except_hosts: Collection[str] = ()) -> list[Job]:
-        if except_hosts:
-            first = self.parked(run, due_by=due_by, limit=limit + _MOST_PASSED)
-            return [job for job in first if job.host not in except_hosts][:limit]
-        jobs: list[Job] = []
+        first = self._parked(run, due_by, limit + _MOST_PASSED * bool(except_hosts))
+        return list(islice((job for job in first if job.host not in except_hosts), limit))
+
+    def _parked(self, run: str, due_by: float, limit: int) -> Iterator[Job]:
         for priority in waiting.PRIORITIES:
             rows = self._database.mapping(
                 "wait_order || printf(' %020d', rowid), body",
                 "(SELECT rowid, * FROM jobs WHERE waits_in = ? AND wait_order <= ? ORDER BY wait_order LIMIT ?)",
                 waiting.parked_list(run, priority),
                 waiting.order_at(due_by),
-                limit - len(jobs),
+                limit,
             )
-            jobs += (stored.load(Job, rows[place]) for place in sorted(rows))
-        return jobs
+            yield from (stored.load(Job, rows[place]) for place in sorted(rows))
+            limit -= len(rows)
 
     def dead(self, target: str, *, since: float = 0.0) -> Iterator[Job]:
         return self._listed(waiting.dead_list(target), since)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from scrapeline.backends.local.database import Database
+from scrapeline.backends.local.database import PAGE_OF_ROWS, Database
 from scrapeline.backends.local.sql import AMONG, insert
 from scrapeline.jobs import stored
 from scrapeline.jobs.ids import ids_in_quarantine, owner_prefix
@@ -35,10 +35,17 @@ class SqliteRecords:
         }
 
     def scan(self, target: str, *, after: str = "") -> Iterator[Record]:
-        return self._database.scan(Record, "records", owner_prefix(target), after=after)
+        return self._scan("records", owner_prefix(target), after)
 
     def quarantined(self, job: str) -> list[Record]:
-        return list(self._database.scan(Record, "quarantine", job))
+        return list(self._scan("quarantine", job))
+
+    def _scan(self, table: str, prefix: str, after: str = "") -> Iterator[Record]:
+        """The rows whose id begins with `prefix`, read a page at a time so that no reader blocks others."""
+        query = f"SELECT id, body FROM {table} WHERE id > ? AND id < ? ORDER BY id LIMIT {PAGE_OF_ROWS}"
+        while rows := self._database.read(query, (after or prefix, prefix + "~")):
+            yield from stored.load_lines(Record, "\n".join([body for _, body in rows]))
+            after = rows[-1][0]
 
     def drop(self, orders: Mapping[str, str]) -> None:
         with self._database.transaction() as sql:

@@ -13,9 +13,9 @@ from starlette.responses import HTMLResponse
 
 from scrapeline.console.frame.addresses import target_url, web_link, with_query
 from scrapeline.console.frame.cells import brief, contrasted, picked, title_of
-from scrapeline.datasets.rows import iso
 from scrapeline.extract import json_text
 from scrapeline.extract.sourcing import is_file
+from scrapeline.extract.timestamps import iso
 from scrapeline.operations import figures
 from scrapeline.operations.text import one_line, printable
 

@@ -7,8 +7,7 @@ import hashlib
 import uuid
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
-from functools import lru_cache
+from datetime import datetime
 from http import HTTPStatus
 from random import Random
 from typing import NamedTuple, cast
@@ -17,6 +16,7 @@ from isal import isal_zlib
 
 from scrapeline.errors import ScrapelineError
 from scrapeline.extract.captures.capture import Capture
+from scrapeline.extract.timestamps import iso
 from scrapeline.targets.render import PictureKind
 
 # The body is stored decoded, so the headers that described it on the wire are kept under other names.
@@ -50,7 +50,7 @@ class BodyReference(NamedTuple):
     @property
     def fields(self) -> tuple[str, str, str]:
         """That record's id, URI and date. They are the same in each run."""
-        return f"<{uuid.uuid5(uuid.NAMESPACE_URL, self.key).urn}>", self.url, _date(self.first_fetched_at)
+        return f"<{uuid.uuid5(uuid.NAMESPACE_URL, self.key).urn}>", self.url, iso(self.first_fetched_at)
 
 
 def encode(capture: Capture, evidence: Mapping[str, str], shared: BodyReference | None = None) -> bytes:
@@ -63,7 +63,7 @@ def encode(capture: Capture, evidence: Mapping[str, str], shared: BodyReference 
         for name, value in capture.headers
     ]
     if capture.downloaded_at:
-        evidence = {**evidence, _DOWNLOADED_AT: _date(capture.downloaded_at)}
+        evidence = {**evidence, _DOWNLOADED_AT: iso(capture.downloaded_at)}
     headers.append(("Content-Length", str(len(capture.body))))
     status_line = f"HTTP/1.1 {capture.status} {_REASONS.get(capture.status, 'Unknown')}"
     http_head = _head(status_line, headers).encode("latin-1", "replace")
@@ -139,7 +139,7 @@ def _record(
     fields = {
         "WARC-Type": kind,
         "WARC-Record-ID": f"<urn:uuid:{_new_uuid()}>",
-        "WARC-Date": _date(capture.fetched_at),
+        "WARC-Date": iso(capture.fetched_at),
         "WARC-Target-URI": capture.url,
         _DIGEST: digest_of(body),
         **evidence,
@@ -154,16 +154,6 @@ def _new_uuid() -> str:
     """Of version 4. `uuid.uuid4` takes several times as long, and gives up the GIL."""
     digits = _random.randbytes(15).hex()
     return f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-a{digits[15:18]}-{digits[18:]}"
-
-
-def _date(at: float) -> str:
-    second, microseconds = divmod(round(at * 1_000_000), 1_000_000)
-    return f"{_second(second)}.{microseconds // 1000:03}Z"
-
-
-@lru_cache(maxsize=8)
-def _second(at: int) -> str:
-    return datetime.fromtimestamp(at, UTC).isoformat().removesuffix("+00:00")
 
 
 def with_body(record: bytes, read_object: Callable[[str], bytes]) -> bytes:

@@ -69,9 +69,9 @@ class Follower:
         if self._follow.column:
             values = (value.link or value.text if isinstance(value, TypedCell) else value for value in values)
         # An API's `"next": ""` or `false` means that there is no next page.
-        hrefs = {str(value): None for value in values if type(value) in (str, int) and value != ""}
+        hrefs = [str(value) for value in values if type(value) in (str, int) and value != ""]
         # The # stays, or a space before it would be trimmed as if it ended the URL.
-        return {href[: href.find("#") + 1] or href: None for href in hrefs}
+        return {href[: href.find("#") + 1] if "#" in href else href: None for href in hrefs}
 
 
 _plain_link_again = lru_cache(maxsize=10_000)(Follower._plain_link)

@@ -9,8 +9,8 @@ from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
-from scrapeline.datasets.rows import iso
 from scrapeline.extract import json_text
+from scrapeline.extract.timestamps import iso
 from scrapeline.jobs.ids import ID_LENGTH, OWNER_LENGTH, owner_prefix, submissions_of
 from scrapeline.jobs.job import Job
 from scrapeline.jobs.record import Record

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from typing_extensions import TypedDict
 
-from scrapeline.datasets.rows import iso
+from scrapeline.extract.timestamps import iso
 from scrapeline.runs.events import Event, EventKind
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from typing_extensions import TypedDict
 
-from scrapeline.datasets.rows import iso
+from scrapeline.extract.timestamps import iso
 from scrapeline.monitoring.log_lines import LogLine
 from scrapeline.operations.savings import Savings
 from scrapeline.operations.views.datasets import LoadView, load_view

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from typing_extensions import TypedDict
 
-from scrapeline.datasets.rows import iso
 from scrapeline.extract import json_text
+from scrapeline.extract.timestamps import iso
 from scrapeline.jobs.job import Job
 from scrapeline.jobs.states import Failure, State
 from scrapeline.targets import Priority

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from typing_extensions import TypedDict
 
 from scrapeline.datasets.gate.findings import Finding, Rule
-from scrapeline.datasets.rows import iso
+from scrapeline.extract.timestamps import iso
 from scrapeline.jobs.ledger import Ledger
 from scrapeline.jobs.states import State
 from scrapeline.runs.run import Publication, Run

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, NotRequired
 
 from typing_extensions import TypedDict
 
-from scrapeline.datasets.rows import iso
 from scrapeline.extract import json_text
+from scrapeline.extract.timestamps import iso
 from scrapeline.jobs.states import State
 from scrapeline.operations.views.datasets import RecordView
 from scrapeline.operations.views.jobs import JobView, job_view

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from scrapeline.datasets.rows import iso
+from scrapeline.extract.timestamps import iso
 from scrapeline.pipeline.pipeline import Pipeline
 from scrapeline.stages.deliver.destination import DELIVERIES, Delivery
 from scrapeline.stages.deliver.destinations import destination_for, destinations_of

@@ -120,11 +120,10 @@ class Parser:
     def _extract(self, target: Target, jobs: list[Job], deadline: Deadline) -> dict[str, Parsed | Unparsed]:
         """Leaves out the jobs for which there is no time before the deadline."""
         blobs, outcomes = self._pipeline.backend.blobs, dict[str, Parsed | Unparsed]()
+        time_for_a_page = longest_parse(target) + _TIME_TO_STORE
 
         def has_time() -> bool:
-            return not deadline.has_passed(
-                self._pipeline.clock.now() + longest_parse(target) + _TIME_TO_STORE
-            )
+            return not deadline.has_passed(self._pipeline.clock.now() + time_for_a_page)
 
         if not has_time():
             return outcomes

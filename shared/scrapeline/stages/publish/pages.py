@@ -21,6 +21,7 @@ _AT_ONCE = 1000
 _FEW_NOTES = 20
 """So few that the next invocation, if there is one, may as well read them again."""
 _PAGES_PER_FILE = 100_000
+_NOT_THERE = (State.GONE, State.SKIPPED)
 
 
 def gather_listed(
@@ -62,9 +63,10 @@ def survey(
     """Finds which page types had failures, which link to which, and how many records are in quarantine."""
     links, failed, knows_pages = draft.manifest.links, draft.manifest.failed, bool(absence.known)
     for rows in chunks(backend.jobs.scan(draft.manifest.run, after=draft.cursor), _AT_ONCE):
+        for page, links_to in dict.fromkeys((job.page, job.links_to) for job in rows):
+            if linked := {*links.get(page, ()), *links_to} - {FILE}:
+                links[page] = sorted(linked)
         for job in rows:
-            if new := set(job.links_to).difference(links.get(job.page, ()), [FILE]):
-                links[job.page] = sorted(new.union(links.get(job.page, ())))
             # A link that has been dead for long must not put off every removal.
             before = absence.known.get(packed_request(job.id)) if knows_pages else None
             broken = _broken_for(job, before, absence.step)
@@ -76,7 +78,9 @@ def survey(
             if adaptive and before and not adaptive.survey(before, job):
                 continue
             if job.records or job.invalid_records:
-                _count_records(backend, job, draft.quarantine.setdefault(job.page, Quarantine()))
+                if job.page not in draft.quarantine:
+                    draft.quarantine[job.page] = Quarantine()
+                _count_records(backend, job, draft.quarantine[job.page])
         draft.cursor = rows[-1].id
         if should_save():
             yield
@@ -91,8 +95,8 @@ def _count_records(backend: Backend, job: Job, quarantine: Quarantine) -> None:
 
 def _broken_for(job: Job, before: KnownPage | None, step: int) -> int:
     """For how many runs in a row the page has been gone, or has lost all of its links, as an error page does."""
-    is_empty = job.state is State.DONE and not (job.links_to or job.records) and before and before.had_links
-    if job.is_spared or not (is_empty or job.state in (State.GONE, State.SKIPPED)):
+    is_empty = before and before.had_links and job.state is State.DONE and not (job.links_to or job.records)
+    if not (is_empty or job.state in _NOT_THERE) or job.is_spared:
         return 0
     return min(max((before.broken if before else 0) + step, 1), RUNS_OF_DOUBT + 1)
 
@@ -133,7 +137,8 @@ def index(
                 packed.append(page.pack())
                 if adaptive:
                     histories.append(adaptive.history(before, page, job))
-            draft.cursor = prefix + page.request.hex()
+        assert page
+        draft.cursor = prefix + page.request.hex()
         if len(packed) >= _PAGES_PER_FILE or should_save():
             flush()
             yield
@@ -147,9 +152,6 @@ def _known_page(job: Job, before: KnownPage | None, absence: Absence) -> KnownPa
     # A partial run may start at a page that full runs reach through a listing or a sitemap.
     usual = before if absence.is_partial else None
     is_sound = job.state in PARSED and not broken
-    requested_at = next(
-        (step.at for step in reversed(job.transitions) if step.state is State.FETCHING), job.scheduled_at
-    )
     return KnownPage(
         request=packed_request(job.id),
         parent=usual.parent if usual else packed_request(job.parent or ""),
@@ -158,6 +160,13 @@ def _known_page(job: Job, before: KnownPage | None, absence: Absence) -> KnownPa
         had_links=before.had_links if before and not is_sound else bool(job.links_to),
         broken=broken,
         missed=0,
-        fetched_at=requested_at if is_sound and job.state is State.DONE else 0.0,
+        fetched_at=_requested_at(job) if is_sound and job.state is State.DONE else 0.0,
         lastmod=job.lastmod or (usual.lastmod if usual else 0.0),
     )
+
+
+def _requested_at(job: Job) -> float:
+    for step in reversed(job.transitions):
+        if step.state is State.FETCHING:
+            return step.at
+    return job.scheduled_at
