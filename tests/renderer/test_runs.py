@@ -46,6 +46,14 @@ def test_a_rendered_page_is_a_capture_that_is_parsed_again_without_a_browser(pro
     assert site.paths == ["/plant", "/fern"]
 
 
+def test_check_warns_that_there_is_no_browser_only_for_a_target_that_renders(workspace, monkeypatch):
+    monkeypatch.setenv("SCRAPELINE_CHROMIUM", "/no/browser")
+    workspace.target(start=ONE_PLANT)
+    assert "Chromium" not in workspace("check").said
+    workspace.target(pages=rendered(), start=ONE_PLANT)
+    assert "To render pages, install Chromium" in workspace("check").said
+
+
 def test_a_pages_requests_carry_odd_cookies_as_they_were_set(project, site):
     cookies = {
         "Set-Cookie": "bare",

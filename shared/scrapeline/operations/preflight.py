@@ -77,6 +77,13 @@ def missing_extras(target: Target) -> Iterator[str]:
         yield str(error)
 
 
+def missing_browser(target: Target) -> Iterator[str]:
+    try:
+        check_browser(target)
+    except InputError as error:
+        yield str(error)
+
+
 def unfit_secrets(target: Target, secrets: Secrets) -> Iterator[str]:
     for name in sorted(target.secret_names):
         try:

@@ -10,7 +10,13 @@ from zoneinfo import ZoneInfo
 from scrapeline.extras import MissingExtra
 from scrapeline.operations.authoring.fixture_files import FOLDER, targets_with_fixtures
 from scrapeline.operations.authoring.fixtures import FixtureResult, replay
-from scrapeline.operations.preflight import check_code, check_url_lists, missing_extras, unfit_secrets
+from scrapeline.operations.preflight import (
+    check_code,
+    check_url_lists,
+    missing_browser,
+    missing_extras,
+    unfit_secrets,
+)
 from scrapeline.ports import Secrets
 from scrapeline.sandbox import ReviewSpider, Sandbox, Unparsed
 from scrapeline.spiders import SpiderFinding, SpiderReview
@@ -62,6 +68,7 @@ def check(
                 warnings = [
                     *unfit_secrets(target, secrets),
                     *missing_extras(target),
+                    *missing_browser(target),
                     *_keyless_parsers(target),
                     *_overdue(target),
                 ]
