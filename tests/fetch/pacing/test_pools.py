@@ -29,15 +29,29 @@ def at_work_beside_each(pools, tasks, host_seconds, then=()):
     return median(seen)
 
 
+@pytest.fixture
+def busy_process(monkeypatch):
+    monkeypatch.setattr("time.process_time", time.monotonic)
+
+
+@pytest.mark.usefixtures("busy_process")
 def test_most_threads_rest_while_the_host_answers_at_once():
     assert at_work_beside_each(HostPools(THREADS), 200, 0.0) < THREADS / 2
 
 
+def test_none_goes_on_resting_while_the_process_has_little_to_do(monkeypatch):
+    """As when the one thread that is left has got a slow page."""
+    monkeypatch.setattr("time.process_time", lambda: 0.0)
+    assert at_work_beside_each(HostPools(THREADS), 400, 0.0) > THREADS / 2
+
+
+@pytest.mark.usefixtures("busy_process")
 @pytest.mark.parametrize("host_seconds", [0.005, inf])
 def test_none_rests_if_the_host_takes_a_few_milliseconds_or_nobody_knows(host_seconds):
     assert at_work_beside_each(HostPools(THREADS), 200, host_seconds) > THREADS / 2
 
 
+@pytest.mark.usefixtures("busy_process")
 def test_all_come_back_when_a_quick_host_begins_to_hang():
     everyone, met = threading.Barrier(THREADS), []
 

@@ -1,7 +1,8 @@
 """A thread pool for each host.
 
 It has no more threads than the host has slots, since the rest would only wait. Where a host answers faster than
-we can work, most of them rest: they would only pass the GIL around, and that slows every request.
+we can work, most of them rest: they would only pass the GIL around, and that slows every request. But those
+that are left may then get slow pages. So a rest during which the process had little to do ends all resting for a while.
 """
 
 import threading
@@ -16,6 +17,8 @@ Task = Callable[[], float]
 _OWN_SECONDS = 0.0004
 """About the least processor time that a request takes. One more thread is of use for each such span of waiting."""
 _REST_SECONDS = 0.1
+_BUSY_SHARE_OF_A_CORE = 1 / 3
+_NO_REST_SECONDS = 1.0
 
 
 @dataclass
@@ -29,6 +32,7 @@ class HostPools:
     def __init__(self, size: int) -> None:
         self._size = size
         self._pools: dict[str, _ThreadPool] = {}
+        self._no_rest_until = 0.0
         self._lock = threading.Lock()
 
     @property
@@ -50,7 +54,8 @@ class HostPools:
         while task := self._next(host, pool):
             began, host_seconds = time.monotonic(), task()
             # A host may also begin at once, and then take its time.
-            if time.monotonic() - began < _REST_SECONDS / 2 and host_seconds < _REST_SECONDS:
+            is_quick = time.monotonic() - began < _REST_SECONDS / 2 and host_seconds < _REST_SECONDS
+            if is_quick and began >= self._no_rest_until:
                 self._rest_if_spare(pool, 1 + host_seconds // _OWN_SECONDS)
 
     def _rest_if_spare(self, pool: _ThreadPool, of_use: float) -> None:
@@ -58,7 +63,10 @@ class HostPools:
             if not pool.tasks or pool.threads - pool.resting - 1 < of_use:
                 return
             pool.resting += 1
+        worked = time.process_time()
         time.sleep(_REST_SECONDS)
+        if pool.tasks and time.process_time() - worked < _REST_SECONDS * _BUSY_SHARE_OF_A_CORE:
+            self._no_rest_until = time.monotonic() + _NO_REST_SECONDS
         with self._lock:
             pool.resting -= 1
 
