@@ -1,8 +1,10 @@
 """One runner serves all targets, and one target's trouble holds up no other."""
 
+import os
 import sqlite3
+import sys
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -162,3 +164,20 @@ def test_a_start_function_that_fails_after_its_run_was_cancelled_pauses_nothing(
     gate.unlink()
     outcome = cancelling.wait(timeout=30)
     assert (outcome.run.state, opened.pipeline.states.get("plants").paused) == ("cancelled", None)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has the policy.")
+def test_the_runners_threads_are_batch_work_and_its_callers_is_not(workspace, site, opened):
+    def policies():
+        found = set()
+        for thread in threading.enumerate():
+            with suppress(ProcessLookupError, TypeError):  # It has just ended, or has not begun.
+                found.add(os.sched_getscheduler(thread.native_id))
+        return found
+
+    if os.sched_getscheduler(0) != os.SCHED_OTHER:
+        pytest.skip("A policy that the user chose is kept.")
+    grow(site, 1)
+    workspace.target()
+    runs.start(opened, "plants", by="a test").wait()
+    assert (os.sched_getscheduler(0), policies()) == (os.SCHED_OTHER, {os.SCHED_OTHER, os.SCHED_BATCH})

@@ -17,8 +17,8 @@ def pool():
     made.close_idle()
 
 
-def borrow(pool):
-    with pool.borrow("plants", Deadline()) as sandbox:
+def borrow(pool, target="plants"):
+    with pool.borrow(target, Deadline()) as sandbox:
         return sandbox
 
 
@@ -44,8 +44,12 @@ def test_work_takes_a_process_that_comes_free_before_a_new_one_is_ready(pool, mo
     assert len(never_ready) == 1
 
 
-@pytest.mark.parametrize(("cores", "waits"), [(2, True), (4, False)])
-def test_work_waits_a_little_before_it_takes_the_runners_own_core(monkeypatch, cores, waits):
+@pytest.mark.parametrize(
+    ("cores", "target", "waits"), [(2, "plants", True), (4, "plants", False), (2, "seeds", False)]
+)
+def test_work_waits_for_its_own_targets_process_before_it_takes_the_runners_core(
+    monkeypatch, cores, target, waits
+):
     monkeypatch.setattr("os.cpu_count", lambda: cores)
     pool = SandboxPool(Clock(), 2)
     with pool.borrow("plants", Deadline()), pool.borrow("plants", Deadline()):
@@ -53,7 +57,7 @@ def test_work_waits_a_little_before_it_takes_the_runners_own_core(monkeypatch, c
     monkeypatch.setattr("scrapeline.runner.sandbox_pool._WORTH_ANOTHER_PROCESS", 60)
     with ThreadPoolExecutor() as threads:
         with pool.borrow("plants", Deadline()) as first:
-            other = threads.submit(borrow, pool)
+            other = threads.submit(borrow, pool, target)
             wait([other], 0.5 if waits else 30)
         assert (other.result(30) is first) == waits
     pool.close_idle()

@@ -70,8 +70,9 @@ class SandboxPool:
         with self._changed:
             while not deadline.has_passed(now := self._clock.now()):
                 has_waited = abs(now - began) >= _WORTH_ANOTHER_PROCESS
-                # The runner needs a core too. It keeps one for as long as the other processes keep up.
-                leaves_a_core = not self._slots or len(self._slots) + 1 < self._cores
+                # The runner needs a core too, and keeps one while a target's processes keep up with its work.
+                # Another target's are not waited for: they may hang.
+                leaves_a_core = not self._slots.held_by(target) or len(self._slots) + 1 < self._cores
                 if self._slots.admit(target) and (has_waited or leaves_a_core):
                     if not self._idle and (has_waited or not self._slots):
                         self._start_another()

@@ -25,13 +25,16 @@ class Slots:
     def __len__(self) -> int:
         return len(self._taken)
 
+    def held_by(self, owner: Hashable) -> int:
+        return sum(slot.owner == owner for slot in self._taken)
+
     def admit(self, owner: Hashable) -> bool:
         """Whether the owner may take one now."""
         if len(self._taken) < self._size:
             return True
         # They are in order of age, so this one is the last that must be slow to leave room.
         is_room = abs(self._clock.now() - self._taken[-self._size].taken_at) >= self._slow_after
-        return is_room and len(self._taken) < self._most and all(slot.owner != owner for slot in self._taken)
+        return is_room and len(self._taken) < self._most and not self.held_by(owner)
 
     def take(self, owner: Hashable) -> Slot:
         self._taken.append(slot := Slot(owner, self._clock.now()))
