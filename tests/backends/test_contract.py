@@ -48,9 +48,8 @@ def a_record(key="1", values='{"n": 1}', target="plants", **fields):
 
 
 def test_a_job_reads_back_as_it_was_stored(rig):
-    job = a_job(
-        url="https://nursery.example/" + "é" * 3000, capture=CaptureRef("k", 1, 2), dropped={"": 1, "a\0": 2}
-    )
+    dropped = {"": 1, "a\0": 2, "\n2:\r\x85\u2028😀": 3}
+    job = a_job(url="https://nursery.example/" + "é" * 3000, capture=CaptureRef("k", 1, 2), dropped=dropped)
     rig.backend.jobs.add([job], limit=10)
     assert rig.backend.jobs.get([job.id, a_job(1).id]) == {job.id: job}
 
@@ -112,7 +111,8 @@ def test_a_swap_does_not_create_a_job(rig):
     assert list(rig.backend.jobs.scan(RUN)) == []
 
 
-def test_a_scan_gives_one_run_in_order_and_continues_from_a_cursor(rig):
+def test_a_scan_gives_one_run_in_order_and_continues_from_a_cursor(rig, monkeypatch):
+    monkeypatch.setattr("scrapeline.backends.local.jobs.PAGE_OF_ROWS", 50)
     jobs = [a_job(number) for number in range(130)]
     rig.backend.jobs.add(jobs, limit=1000)
     rig.backend.jobs.add([a_job(run="plants@2")], limit=1000)

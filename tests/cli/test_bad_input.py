@@ -84,6 +84,21 @@ def test_a_store_of_a_newer_format_is_refused_and_left_alone(crawled):
     assert crawled.codes() == [0, 1, 2]
 
 
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("''", "is damaged"),
+        ("substr(body, 1, 50)", "is damaged"),
+        ("x'ff00fe'", "is damaged"),
+        (f"'{FORMAT + 1}' || substr(body, 2)", "Upgrade scrapeline"),
+    ],
+)
+def test_an_unreadable_job_among_sound_ones_is_not_passed_over(crawled, body, said):
+    with store(crawled) as sql:
+        sql.execute(f"UPDATE jobs SET body = {body} WHERE rowid = 2")
+    assert said in crawled("jobs", "plants", expect=1).err
+
+
 def test_a_locked_store_is_named_and_can_still_be_read(crawled, monkeypatch):
     monkeypatch.setattr(database, "LOCK_WAIT", 0.1)
     with store(crawled) as sql:
@@ -138,12 +153,11 @@ def test_output_to_a_full_disk_is_an_error(crawled):
     assert ("disk is full" in process.communicate()[1], process.returncode) == (True, 1)
 
 
-def test_a_page_that_trips_a_bug_in_the_fetcher_costs_only_its_own_job(workspace, site, monkeypatch):
+@pytest.mark.parametrize("buggy", ["fetch.verdict.block_in", "stages.fetch.batch.validators_of"])
+def test_a_page_that_trips_a_bug_in_the_fetcher_costs_only_its_own_job(workspace, site, monkeypatch, buggy):
     grow(site, 3)
     site.pages["/plants/1"] = plant(1, note="boom")
-    monkeypatch.setattr(
-        "scrapeline.fetch.verdict.block_in", lambda capture, *_: b"boom" in capture.body and 1 / 0
-    )
+    monkeypatch.setattr(f"scrapeline.{buggy}", lambda capture, *_: 1 / 0 if b"boom" in capture.body else None)
     workspace.target()
     workspace.run(expect=3)
     assert (workspace.codes(), workspace.endings()["/plants/1"]) == ([0, 2], ("dead", "crashed", 3))

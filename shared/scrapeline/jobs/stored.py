@@ -61,13 +61,16 @@ def load(kind: type[T], text: str) -> T:
         raise _damaged(kind, error) from None
 
 
-def load_lines(kind: type[Row], text: str) -> list[Row]:
-    """As `load` for each line, but quicker if all are sound and of this format. No row has a line break."""
+def load_lines(kind: type[Row], lines: bytes) -> list[Row]:
+    """As `load` for each line, but quicker if all are sound and of this format. Not for large rows: it copies."""
     with suppress(ValueError):
-        rows: list[Row] = _row_decoder(kind).decode_lines(f"\n{text}".replace(f"\n{FORMAT}:", "\n"))
-        if len(rows) == text.count("\n") + 1:
+        rows: list[Row] = _row_decoder(kind).decode_lines((b"\n" + lines).replace(b"\n%d:" % FORMAT, b"\n"))
+        if len(rows) == lines.count(b"\n") + 1:
             return rows
-    return [load(kind, line) for line in text.split("\n")]
+    try:
+        return [load(kind, line) for line in lines.decode().split("\n")]
+    except UnicodeDecodeError as error:
+        raise _damaged(kind, error) from None
 
 
 def as_json(value: object) -> str:

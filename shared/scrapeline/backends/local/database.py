@@ -99,10 +99,12 @@ class Database:
                 self._connection.execute("BEGIN IMMEDIATE")
                 yield self._connection
                 # Only with a write, so that whoever has merely looked can go back to the older version.
-                if self._is_older and self._connection.total_changes and self._format() < FORMAT:
+                upgrades = self._is_older and self._connection.total_changes
+                if upgrades and self._format() < FORMAT:
                     self._connection.execute(f"PRAGMA user_version = {FORMAT}")
                 self._connection.execute("COMMIT")
-                self._is_older &= not self._connection.total_changes
+                if upgrades:
+                    self._is_older = False
             finally:
                 if self._connection.in_transaction:
                     self._connection.execute("ROLLBACK")

@@ -19,7 +19,7 @@ from scrapeline.jobs.states import State
 from scrapeline.ports import Added
 
 _BY_IDS = f"jobs WHERE id {AMONG}"
-_NEXT_PAGE = f"(SELECT body FROM jobs WHERE id > ? AND id < ? ORDER BY id LIMIT {PAGE_OF_ROWS})"
+_NEXT_PAGE = "(SELECT body FROM jobs WHERE id > ? AND id < ? ORDER BY id LIMIT ?)"
 _TALLY = "name, count", "tallies WHERE run = ?"
 _WRITE = (
     "INSERT INTO jobs (id, token, waits_in, wait_order, body) VALUES {rows} ON CONFLICT (id) DO UPDATE SET "
@@ -51,8 +51,9 @@ class SqliteJobs:
         return {job.id: job for job in self._read(_BY_IDS, json.dumps(list(ids)))} if ids else {}
 
     def _read(self, source: str, *parameters: object) -> list[Job]:
-        """In no order."""
-        [(lines,)] = self._database.read(f"SELECT group_concat(body, char(10)) FROM {source}", parameters)
+        """In no order. They come in one step (see `sql`), as lines, since JSON escapes a line break in a value."""
+        query = f"SELECT CAST(group_concat(body, char(10)) AS BLOB) FROM {source}"
+        [(lines,)] = self._database.read(query, parameters)
         return [] if lines is None else stored.load_lines(Job, lines)
 
     def swap(self, changes: Sequence[Change]) -> list[Job]:
@@ -73,7 +74,8 @@ class SqliteJobs:
 
     def scan(self, run: str, *, after: str = "") -> Iterator[Job]:
         prefix = owner_prefix(run)
-        while jobs := sorted(self._read(_NEXT_PAGE, after or prefix, prefix + "~"), key=attrgetter("id")):
+        while jobs := self._read(_NEXT_PAGE, after or prefix, prefix + "~", PAGE_OF_ROWS):
+            jobs.sort(key=attrgetter("id"))
             yield from jobs
             after = jobs[-1].id
 

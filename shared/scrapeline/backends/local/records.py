@@ -44,7 +44,7 @@ class SqliteRecords:
         """The rows whose id begins with `prefix`, read a page at a time so that no reader blocks others."""
         query = f"SELECT id, body FROM {table} WHERE id > ? AND id < ? ORDER BY id LIMIT {PAGE_OF_ROWS}"
         while rows := self._database.read(query, (after or prefix, prefix + "~")):
-            yield from stored.load_lines(Record, "\n".join([body for _, body in rows]))
+            yield from (stored.load(Record, body) for _, body in rows)
             after = rows[-1][0]
 
     def drop(self, orders: Mapping[str, str]) -> None:
