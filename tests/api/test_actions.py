@@ -194,6 +194,18 @@ def test_a_retry_that_is_asked_for_during_a_failing_attempt_is_made_after_it(
     assert api.post(f"{AT}/deliveries/retry") == {"undelivered": 0}
 
 
+def test_a_retry_does_not_wait_out_an_attempt_that_hangs_or_send_beside_it(api, workspace, site, monkeypatch):
+    monkeypatch.setenv("SCRAPELINE_SECRET_HOOK", f"whsec_{base64.b64encode(bytes(24)).decode()}")
+    monkeypatch.setattr("scrapeline.stages.deliver.deliveries._USUAL_ATTEMPT", 0.2)
+    workspace.target(top='webhook = { url = "{site}/hook", signing_key = { secret = "hook" } }')
+    may_answer = threading.Event()
+    site.pages["/hook"] = lambda seen: may_answer.wait(60) and "Thanks"
+    api.run()
+    eventually(lambda: site.visits("/hook"))
+    assert (api.post(f"{AT}/deliveries/retry"), site.visits("/hook")) == ({"undelivered": 1}, 1)
+    may_answer.set()
+
+
 def test_a_test_message_says_which_channels_it_reached(api, workspace, site, monkeypatch):
     monkeypatch.setenv("SCRAPELINE_SECRET_CHAT", chat_url(site))
     workspace.target(top='notify.url.secret = "chat"')
