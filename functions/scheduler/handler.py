@@ -23,7 +23,8 @@ def handle(event: object, context: LambdaContext) -> None:
     scheduled_at = asked.scheduled_at.timestamp() if asked.scheduled_at else None
     with runtime.invocation(context, longest=_LONGEST, target=asked.target) as deadline:
         run = tick(runtime.pipeline, asked.target, scheduled_at, deadline)
-        if (seeded := run and runtime.pipeline.runs.get(run.id)) and seeded.state is RunState.CRAWLING:
-            runtime.sweeps.prompt(seeded.id)  # Its jobs may all have ended while it was seeding.
+        seeded = run and runtime.pipeline.runs.get(run.id)
+        if seeded and seeded.state in (RunState.CRAWLING, RunState.CANCELLING):
+            runtime.sweeps.prompt(seeded.id)  # No sweep could close it while it was being seeded.
         keys = {"target": asked.target, "run": run and run.id}
         runtime.telemetry.logger.info("run_seeded" if run else "tick_skipped", extra=keys)

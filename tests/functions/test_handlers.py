@@ -11,7 +11,8 @@ from scrapeline.jobs import lifecycle
 from scrapeline.jobs.message import Queue, pack
 from scrapeline.jobs.states import State
 from scrapeline.runs.states import RunState
-from scrapeline.stages.schedule import open_run
+from scrapeline.stages.schedule import open_run, seeding
+from scrapeline.stages.sweep import cancel
 from tests.support.nursery import grow
 from tests.support.rigs import a_job
 from tests.support.site import Answer
@@ -120,6 +121,24 @@ def test_the_sweep_hands_unfinished_seeding_to_the_scheduler(aws_rig, invoke, in
     open_run(aws_rig.worker(), aws_rig.worker().target("plants"))
     invoke("retry", {})
     assert (invoked, aws_rig.jobs()) == ([("scheduler", "plants")], {})
+
+
+def test_a_run_that_is_cancelled_while_it_is_seeded_closes_with_no_scheduled_sweep(
+    aws_rig, invoke, invoked, monkeypatch
+):
+    finish_seeding = seeding.finish_seeding
+
+    def cancelled_first(pipeline, run):
+        cancel(aws_rig.worker(), run, "for a test")
+        return finish_seeding(pipeline, run)
+
+    monkeypatch.setattr(seeding, "finish_seeding", cancelled_first)
+    open_run(aws_rig.worker(), aws_rig.worker().target("plants"))
+    aws_rig.worker().states.pause("plants", "No fetcher will ask for the sweep.")
+    invoke("scheduler", {"target": "plants"})
+    assert (aws_rig.state().run.state, invoked) == (RunState.CANCELLING, [("retry", "plants")])
+    invoke("retry", {"target": "plants"})
+    assert aws_rig.state().run.state is RunState.CANCELLED
 
 
 def test_the_sweep_logs_that_a_pause_has_ended(aws_rig, capsys, invoke):

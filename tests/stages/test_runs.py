@@ -241,6 +241,23 @@ def test_a_sweep_closes_a_cancelled_run_though_another_got_to_some_of_its_jobs_f
     assert (rig.state().run.state, counts(rig)) == (RunState.CANCELLED, {State.CANCELLED: 6})
 
 
+def test_a_sweep_closes_a_cancelled_run_though_a_fetcher_parks_a_job_under_its_hands(rig, monkeypatch):
+    url_list(rig, 3)
+    run = rig.start()
+    worker = rig.worker()
+    closing.cancel(worker, run, "for a test")
+    commit = worker.commit
+
+    def commit_after_the_fetcher(changes):
+        monkeypatch.setattr(worker, "commit", commit)
+        rig.worker().commit([lifecycle.park(changes[0].before, rig.clock.now(), "paused")])
+        return commit(changes)
+
+    monkeypatch.setattr(worker, "commit", commit_after_the_fetcher)
+    closing.close_if_over(worker, run.id, Deadline())
+    assert (rig.state().run.state, counts(rig)) == (RunState.CANCELLED, {State.CANCELLED: 3})
+
+
 def test_removing_a_target_ends_its_run(rig):
     url_list(rig, 2)
     rig.start()

@@ -29,7 +29,9 @@ def finish_seeding(run: Run) -> Run:
 
 
 def begin_cancelling(run: Run, reason: str) -> Run:
-    return _move(run, RunState.CANCELLING, reason=reason, audit=None)
+    """It must wait for whoever may still add jobs, but not for a publisher, whose next write fails."""
+    lease = None if run.state is RunState.PUBLISHING else run.lease
+    return _move(run, RunState.CANCELLING, reason=reason, audit=None, lease=lease)
 
 
 def close(run: Run, now: float, ledger: Ledger) -> Run:

@@ -1,4 +1,4 @@
-"""A publisher that dies, stalls or runs out of time."""
+"""A publisher that dies, stalls, runs out of time or is overtaken."""
 
 import json
 from dataclasses import replace
@@ -11,7 +11,7 @@ from scrapeline.runs.states import RunState
 from scrapeline.stages.deliver.outbox import events_of
 from scrapeline.stages.publish import merge, parts
 from scrapeline.stages.publish.pending import publish_and_deliver
-from scrapeline.stages.sweep import close_if_over
+from scrapeline.stages.sweep import cancel, close_if_over
 from scrapeline.storage.revisions import Revisions
 from tests.support.rigs import WorkerDied
 from tests.support.shelves import ROWS, shelf
@@ -129,3 +129,23 @@ def test_the_gate_judges_all_of_a_run_that_was_merged_across_invocations(local_r
             publish_and_deliver(rig.worker(), "plants", Deadline(at=0))
     [finding] = Revisions(rig.backend.blobs, "plants").manifest(rig.state().held.revision).findings
     assert (finding.rule, finding.field, finding.found) == ("jumped", "price", 1)
+
+
+def test_a_cancelled_run_closes_without_waiting_for_its_publisher_which_publishes_nothing(rig, monkeypatch):
+    rig.target(pages=ROWS)
+    crawl(rig, 1)
+    write_manifest, meanwhile = Revisions.write_manifest, []
+
+    def cancelled_first(revisions, manifest):
+        cancel(rig.worker(), rig.state().run, "for a test")
+        rig.sweep()
+        meanwhile.append(rig.state().run.state)
+        write_manifest(revisions, manifest)
+
+    monkeypatch.setattr(Revisions, "write_manifest", cancelled_first)
+    publish_and_deliver(rig.worker(), "plants", Deadline())
+    assert (meanwhile, rig.state().run.state, published(rig)) == (
+        [RunState.CANCELLED],
+        RunState.CANCELLED,
+        [],
+    )

@@ -67,8 +67,11 @@ def _rescue_or_cancel(pipeline: Pipeline, run: Run, rows: list[Job], stall_secon
     else:
         changes = []
     changed = {job.id: job for job in pipeline.commit(changes)}
-    # Two sweeps may cancel one run. If each took the other's jobs for open, neither would close it.
-    changed |= pipeline.backend.jobs.get([job.id for job, _ in changes if job.id not in changed])
+    if run.state is RunState.CANCELLING:
+        # Another sweep or a fetcher may have been first. If its job were left open, nobody might close the run.
+        missed = {job.id: job for job, _ in changes if job.id not in changed}
+        moved = [job for job in pipeline.backend.jobs.get(missed).values() if job != missed[job.id]]
+        changed |= {job.id: job for job in _rescue_or_cancel(pipeline, run, moved, stall_seconds)}
     return [changed.get(job.id, job) for job in rows]
 
 
