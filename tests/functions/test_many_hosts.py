@@ -106,7 +106,9 @@ def test_a_fetcher_takes_other_hosts_from_behind_a_slow_one_and_keeps_each_to_it
     assert set(aws_rig.states().values()) == {State.FETCHED}
     for site in sites:
         assert (len(site.paths), site.most_at_once) == (10, 1)
-        assert site.times[-1] - site.times[0] > 0.75
+        assert (
+            site.times[-1] - site.log[0].at > 0.85
+        )  # From robots.txt, since the first page may arrive late.
 
 
 @pytest.mark.slow

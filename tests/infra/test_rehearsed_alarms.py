@@ -25,12 +25,13 @@ from tests.support.site import Answer, Site, in_turn
 
 PREFIX = "scrapeline-dev-"
 MOST_SWEEPS = 100
+IN_HALF_A_YEAR = f'schedule = "0 3 1 {(time.gmtime().tm_mon + 5) % 12 + 1} *"'
 SETTINGS = {
-    "healthy": {"top": 'schedule = "0 3 1 1 *"'},
+    "healthy": {"top": IN_HALF_A_YEAR},
     "redesigned": {},
     "down": {"retry": "attempts = 10", "concurrency": 1},
     "stopped": {"top": 'schedule = "0 3 * * *"'},
-    "idle": {"top": 'schedule = "0 3 1 1 *"', "headers": '{ X-Key = { secret = "unset" } }'},
+    "idle": {"top": IN_HALF_A_YEAR, "headers": '{ X-Key = { secret = "unset" } }'},
 }
 
 

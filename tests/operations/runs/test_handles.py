@@ -48,8 +48,8 @@ def test_a_run_goes_on_with_nobody_waiting_and_prints_nothing(workspace, nursery
 
 def test_a_timeout_or_a_stop_ends_only_its_own_wait(site, opened, may_answer):
     run, stop = runs.start(opened, "plants", by="a test"), threading.Event()
-    eventually(lambda: site.visits("/plants/0"))
-    assert (run.is_done(), run.state(), run.progress().tally.total) == (False, RunState.CRAWLING, 2)
+    eventually(lambda: site.visits("/plants/0") and run.state() is RunState.CRAWLING)
+    assert (run.is_done(), run.progress().tally.total) == (False, 2)
     with ThreadPoolExecutor() as pool:
         patient = pool.submit(run.wait)
         with pytest.raises(WaitTimeout, match=run.id):
