@@ -16,7 +16,7 @@ CAUGHT_BY = {
     "submission-in-the-dataset": (0, ["--fault", "submit"], "published as|in the dataset|has the records"),
     "no-turns": (0, ["--fault", "flood"], "was starved"),
     "no-backoff": (0, ["--fault", "lasting refusal"], "without a backoff"),
-    "one-pass": (1337, ["--fault", "slow scan", "--fault", "drifted counters"], "closed early"),
+    "one-pass": (1866, ["--fault", "slow scan", "--fault", "drifted counters"], "closed early"),
 }
 
 
