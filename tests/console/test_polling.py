@@ -53,21 +53,21 @@ def test_any_page_of_a_target_stops_saying_that_it_runs(quick, own, site, open_t
 
 
 def test_a_hidden_tab_asks_nothing_until_it_is_shown(quick, own, open_tab):
-    tab, polls = open_tab(own), []
-    tab.on("request", lambda request: "scrapeline-poll" in request.headers and polls.append(request))
+    tab = open_tab(own)
     # A headless tab is never hidden, so the page is told that it is.
     hide = """hidden => { Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
         document.dispatchEvent(new Event("visibilitychange")) }"""
     with tab.expect_response(lambda answer: answer.status == 204):
         tab.goto("/")
+    # Counted in the page, since Playwright may be late to tell of a request that was made before it was hidden.
+    tab.evaluate("""() => { const ask = fetch; window.askedWhileHidden = [];
+        window.fetch = (...request) => (askedWhileHidden.push(document.hidden), ask(...request)) }""")
     tab.evaluate(hide, True)
-    tab.wait_for_timeout(100)
-    asked = len(polls)
     runs.pause(own.workspace, "seeds", "Holidays", by="Joan")
     tab.wait_for_timeout(700)
-    assert len(polls) == asked
     tab.evaluate(hide, False)
     expect(tab.get_by_text("Holidays")).to_be_visible()
+    assert set(tab.evaluate("askedWhileHidden")) == {False}
 
 
 def test_it_says_when_the_console_is_gone_and_when_it_is_signed_out(quick, workspace, open_tab):
