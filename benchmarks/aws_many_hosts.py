@@ -23,6 +23,7 @@ from botocore.config import Config
 from benchmarks.aws_cost_crawl import deployed, pipeline_of
 from benchmarks.aws_cost_ledger import Ledger
 from benchmarks.sites import free_port
+from scrapeline.jobs.states import LIVE, State
 from scrapeline.targets import Project
 
 INTERVAL, CONCURRENCY, LATENCY, SECONDS, MARK = 10.0, 2, 0.2, 80, 0.8
@@ -169,9 +170,9 @@ def main() -> None:
             for sites in cases:
                 met.append(asyncio.run(crawl(sites)))
                 pipeline.states.pause(sites.name, "It has been measured.")
-                while (run := pipeline.states.get(sites.name).run) and pipeline.backend.jobs.tally(
-                    run.id
-                ).live:
+                run = pipeline.states.get(sites.name).run
+                # A retry is not waited for: its message may be minutes away.
+                while run and pipeline.backend.jobs.tally(run.id).count(LIVE - {State.RETRYING}):
                     time.sleep(1)
     sys.exit(not all(met))
 
