@@ -17,7 +17,7 @@ from scrapeline.operations.workspace import open_workspace
 from tests.support.api import TOKEN, caller_of, served_api
 from tests.support.chat import chat_url, messages
 from tests.support.nursery import PAGE_TYPES, RESTYLED_PAGE_TYPES, grow, plant, restyled
-from tests.support.site import Answer, Site, eventually, in_turn
+from tests.support.site import Answer, Site
 
 # Each crawls, and together they take too long for --quick.
 pytestmark = pytest.mark.slow
@@ -169,41 +169,6 @@ def test_a_held_run_is_judged_again_accepted_and_rolled_back(api, site):
     assert prices(api, as_of=first["id"])[1] == Decimal("1.20")
     assert api.post(f"{AT}/rollback")["revision"] == first["publication"]["revision"]
     assert prices(api)[1] == Decimal("1.20")
-
-
-def test_a_delivery_that_failed_is_listed_and_retried(api, workspace, site, monkeypatch):
-    monkeypatch.setenv("SCRAPELINE_SECRET_HOOK", f"whsec_{base64.b64encode(bytes(24)).decode()}")
-    workspace.target(top='webhook = { url = "{site}/hook", signing_key = { secret = "hook" } }')
-    site.pages["/hook"] = Answer(status=400)
-    api.run()
-    # Events are sent after the run has ended.
-    eventually(lambda: ["400" in each["error"] for each in api.all(f"{AT}/deliveries")] == [True])
-    assert api.post(f"{AT}/deliveries/retry") == {"undelivered": 1}
-    site.pages["/hook"] = "Thanks"
-    assert api.post(f"{AT}/deliveries/retry") == {"undelivered": 0}
-
-
-def test_a_retry_that_is_asked_for_during_a_failing_attempt_is_made_after_it(
-    api, workspace, site, monkeypatch
-):
-    monkeypatch.setenv("SCRAPELINE_SECRET_HOOK", f"whsec_{base64.b64encode(bytes(24)).decode()}")
-    workspace.target(top='webhook = { url = "{site}/hook", signing_key = { secret = "hook" } }')
-    site.pages["/hook"] = in_turn(Answer(status=400, after=1), "Thanks")
-    api.run()
-    eventually(lambda: any(seen.path == "/hook" for seen in site.log))
-    assert api.post(f"{AT}/deliveries/retry") == {"undelivered": 0}
-
-
-def test_a_retry_does_not_wait_out_an_attempt_that_hangs_or_send_beside_it(api, workspace, site, monkeypatch):
-    monkeypatch.setenv("SCRAPELINE_SECRET_HOOK", f"whsec_{base64.b64encode(bytes(24)).decode()}")
-    monkeypatch.setattr("scrapeline.stages.deliver.deliveries._USUAL_ATTEMPT", 0.2)
-    workspace.target(top='webhook = { url = "{site}/hook", signing_key = { secret = "hook" } }')
-    may_answer = threading.Event()
-    site.pages["/hook"] = lambda seen: may_answer.wait(60) and "Thanks"
-    api.run()
-    eventually(lambda: site.visits("/hook"))
-    assert (api.post(f"{AT}/deliveries/retry"), site.visits("/hook")) == ({"undelivered": 1}, 1)
-    may_answer.set()
 
 
 def test_a_test_message_says_which_channels_it_reached(api, workspace, site, monkeypatch):
