@@ -198,6 +198,8 @@ class AwsRig(Rig):
     def __init__(self, folder, site):
         super().__init__(folder, site)
         self.names, self.clients = Names(uuid.uuid4().hex[:12]), Clients()
+        # Python prints the stacks of only 100 threads, so idle ones would hide that of a test that hangs.
+        self.callback(self.clients._pool.shutdown)
         self.resources = self._create(self.names.prefix)
         self.store = AwsStore(self.clients, self.resources, Project(folder))
         self.backend = self.store.backend

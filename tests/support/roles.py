@@ -3,6 +3,7 @@
 The role is read off the stack, so a test need not name one. A test's own calls may do anything.
 """
 
+import gc
 import sys
 import threading
 
@@ -30,6 +31,7 @@ _ROLE_OF_PACKAGE = {
 }
 # In a test these do on the spot what, on AWS, they ask another function to do.
 _HANDOVERS = {"LocalWorkspace.deliver_events", "_go_on_seeding", "_go_on_publishing"}
+_collector_is_off = threading.Lock()
 
 
 class Roles:
@@ -67,7 +69,17 @@ def acting_role():
     role, is_a_tests = _role_in(sys._getframe())
     if is_a_tests or threading.current_thread() is threading.main_thread():
         return role
-    return _role_in(sys._current_frames()[threading.main_thread().ident])[0] or role
+    return _role_in(_main_threads_frame())[0] or role
+
+
+def _main_threads_frame():
+    """Python 3.11 can deadlock if it collects garbage while it lists the frames (CPython's gh-106883)."""
+    with _collector_is_off:
+        gc.disable()
+        try:
+            return sys._current_frames()[threading.main_thread().ident]
+        finally:
+            gc.enable()
 
 
 def _role_in(frame):
