@@ -15,6 +15,8 @@ class Intervals:
     """The most of a host's time that a worker reserves at once."""
     flush_seconds: float
     """How long a fetched page waits for the rest of its batch."""
+    small_page_bytes: int
+    """Smaller pages are compressed as their batch is stored, which is quicker. A Lambda lacks the memory for that."""
     stall_seconds: float
     """How long a run may make no progress, and a job be overdue, before the sweep steps in."""
     seeds_per_write: int
@@ -35,6 +37,7 @@ LOCAL_INTERVALS = Intervals(
     pause_check_seconds=0.2,
     reservation_seconds=1.0,
     flush_seconds=1.0,
+    small_page_bytes=32 * 1024,
     stall_seconds=60.0,
     seeds_per_write=16_000,
     admissions_per_host=1,
@@ -48,6 +51,7 @@ AWS_INTERVALS = Intervals(
     pause_check_seconds=0.5,
     reservation_seconds=30.0,
     flush_seconds=25.0,
+    small_page_bytes=0,
     stall_seconds=300.0,
     seeds_per_write=500,
     admissions_per_host=50,

@@ -40,10 +40,6 @@ GRACE_ON_STOP = 2.0
 _HOST_IS_BUSY = "host busy"
 _TIME_TO_COME_AGAIN = 4.0
 _WAIT_FOR_ANOTHER_HOST = 5.0
-_SMALL_PAGE = 32 * 1024
-"""Such pages are compressed quicker one after another, as their batch is stored, than each in its own thread."""
-_LONGEST_UNCOMPRESSED = 1.0
-"""Where results wait longer to be stored, as in a Lambda that holds many hosts' batches, that costs too much memory."""
 
 
 class FetchBatch:
@@ -66,7 +62,6 @@ class FetchBatch:
         self._ends_at = min(deadline.at, pipeline.clock.now() + longest)
         self._cutoff = self._ends_at - target.fetch.timeout - TIME_TO_STORE
         self._begin_by = pipeline.clock.now() + patience
-        self._small_page = _SMALL_PAGE if pipeline.intervals.flush_seconds <= _LONGEST_UNCOMPRESSED else 0
         self._abandoned = False
         self._give_up_at = float("inf")
 
@@ -182,7 +177,7 @@ class FetchBatch:
             self._pipeline.states.pause(self._target.name, str(error))
             raise Postponed("paused", until=clock.now()) from None
         body = note_body(self._pipeline, self._target, job, task.earlier, capture) if task.earlier else None
-        if capture.pictures or len(capture.body) >= self._small_page:
+        if capture.pictures or len(capture.body) >= self._pipeline.intervals.small_page_bytes:
             return self._encoded(job, clock.now(), capture, body)
         return FetchResult(job, clock.now(), body=body, to_encode=capture)
 
