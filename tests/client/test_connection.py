@@ -1,18 +1,22 @@
 """Mistakes in the use of the client, and its life in someone else's program."""
 
+import gc
 import os
 import pickle
 import re
 import subprocess
 import sys
+import threading
 from datetime import date
 from operator import attrgetter
 
 import pytest
 
 import scrapeline
+from scrapeline.backends.local import LocalStore
 from scrapeline.cli.arguments import build
 from tests.docs.markdown import DOCS
+from tests.support.site import eventually
 
 
 @pytest.mark.parametrize(
@@ -87,6 +91,34 @@ def test_a_client_outlives_a_change_of_directory(workspace, nursery, monkeypatch
 def test_a_list_keeps_a_client_open_that_nothing_else_holds(client, workspace):
     client.run("plants")
     assert len(list(scrapeline.connect(workspace.folder).jobs("plants"))) == 4
+
+
+def test_a_client_that_is_dropped_stops_its_work_at_once(client, workspace):
+    workspace.target(rate='"1/min"')
+    dropped = scrapeline.connect(workspace.folder)
+    dropped.run("plants", wait=False)
+    eventually(has_workers := client._workspace.has_workers)
+    del dropped
+    assert not has_workers()
+
+
+@pytest.mark.slow
+def test_a_client_that_its_own_runner_finds_to_be_garbage_is_closed_too(client, workspace, monkeypatch):
+    release_the_dead = LocalStore.release_the_dead
+
+    def collecting(store):
+        if threading.current_thread() is not threading.main_thread():
+            gc.collect()
+        release_the_dead(store)
+
+    monkeypatch.setattr(LocalStore, "release_the_dead", collecting)
+    workspace.target(rate='"1/min"')
+    dropped = scrapeline.connect(workspace.folder)
+    dropped.run("plants", wait=False)
+    eventually(has_workers := client._workspace.has_workers)
+    dropped.cycle = dropped
+    del dropped
+    eventually(lambda: not has_workers())
 
 
 @pytest.mark.slow

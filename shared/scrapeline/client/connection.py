@@ -1,6 +1,7 @@
 """What every method of the client shares: the workspace, checked arguments, and one kind of error."""
 
 import os
+import threading
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -19,14 +20,21 @@ P = ParamSpec("P")
 R = TypeVar("R")
 G = TypeVar("G", bound="Methods")
 
+_TIME_TO_CLOSE = 5.0
+"""More than a runner takes to stop, and less than another process waits for the database."""
+
 
 class Connection:
     def __init__(self, folder: Path, env: str | None, by: str | None) -> None:
         self.folder, self._by, self._process = folder, by, os.getpid()
-        resources = ExitStack()
-        self.workspace = resources.enter_context(open_workspace(folder, env))
-        # A notebook seldom closes its client, so this also runs when it is dropped, or as Python exits.
-        self.close = weakref.finalize(self, _close, resources, self._process)
+        self._resources = ExitStack()
+        self.workspace = self._resources.enter_context(open_workspace(folder, env))
+        # A notebook seldom closes its client, so this runs when it is dropped, or as Python exits.
+        self._finalizer = weakref.finalize(self, _close_dropped, self._resources, self._process)
+
+    def close(self) -> None:
+        if self._finalizer.detach():
+            _close(self._resources, self._process)
 
     @cached_property
     def by(self) -> str:
@@ -35,13 +43,23 @@ class Connection:
     def check_open(self) -> None:
         if os.getpid() != self._process:
             raise UsageError("This client belongs to another process. Call `connect` after the fork.")
-        if not self.close.alive:
+        if not self._finalizer.alive:
             raise UsageError("This client is closed. Read its lists inside the `with`, or `connect` again.")
 
 
 def _close(resources: ExitStack, process: int) -> None:
     if os.getpid() == process:  # A forked child has none of the threads that closing waits for.
         resources.close()
+
+
+def _close_dropped(resources: ExitStack, process: int) -> None:
+    """The collector calls this on any thread. Closing may have to wait for that one, or for a lock that it holds."""
+    main = threading.main_thread()
+    if threading.current_thread() is main and not main.is_alive():
+        _close(resources, process)  # Python is exiting, and starts no more threads.
+    else:
+        (closer := threading.Thread(target=_close, args=(resources, process), daemon=False)).start()
+        closer.join(_TIME_TO_CLOSE)
 
 
 class Methods:
