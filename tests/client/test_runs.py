@@ -108,9 +108,12 @@ def test_it_works_inside_a_running_event_loop_as_in_a_notebook(client, site):
 
 
 def test_another_client_takes_up_a_run_that_was_left_open(workspace, nursery):
-    workspace.target(rate='"5/s"')
+    workspace.target()
+    first_has_left = threading.Event()
+    nursery.pages["/plants/2"] = lambda _: first_has_left.wait(60) and plant(2)
     with scrapeline.connect(workspace.folder) as first:
         id = first.run("plants", wait=False).id
+    first_has_left.set()
     with scrapeline.connect(workspace.folder) as second:
         assert second.result(id).ok is None
         assert second.wait(id).valid_records == 3

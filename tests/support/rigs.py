@@ -5,7 +5,7 @@ import json
 import time
 import uuid
 import zipfile
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 
 from scrapeline.backends.aws.clients import Clients
@@ -38,10 +38,17 @@ SHARED_QUEUES = (Queue.PARSE, Queue.RENDER)
 
 class SkippingClock(Clock):
     def __init__(self):
-        self.ahead = 0.0
+        self.ahead, self._stopped_at = 0.0, None
 
     def now(self):
-        return time.time() + self.ahead
+        return (self._stopped_at or time.time()) + self.ahead
+
+    @contextmanager
+    def stopped(self):
+        """Only `ahead` moves it meanwhile, so a delay is the same on a slow machine."""
+        self._stopped_at = time.time()
+        yield
+        self._stopped_at = None
 
 
 def a_job(number=0, run="plants@1", state=State.QUEUED, **fields):

@@ -45,7 +45,8 @@ def test_a_lasting_error_backs_off_and_ends_in_a_pause_that_names_it(rig, site, 
         site.pages["/robots.txt"] = "User-agent: *\nAllow: /"
     rig.target(**{"headers": '{ X-Key = { secret = "key" } }'} if port == "secrets" else {})
     rig.start()
-    _, delays = fetch_until_paused(rig, *refusing(rig, port, method))
+    with rig.clock.stopped():
+        _, delays = fetch_until_paused(rig, *refusing(rig, port, method))
     assert delays == sorted(delays)
     assert delays[0] == 1 and PAUSE_AFTER <= sum(delays[:-1]) < 2 * PAUSE_AFTER
     assert str(DENIED) in rig.state().paused

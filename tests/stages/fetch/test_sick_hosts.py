@@ -87,13 +87,12 @@ def test_a_long_retry_after_parks_every_job_of_the_host_at_no_cost_in_attempts(r
 def test_a_host_that_is_down_gets_probes_and_the_run_goes_on_when_it_returns(rig, site):
     listed(rig, site, 30, concurrency=1, retry="attempts = 2")
     down(site, 30)
-    rig.fetch()
-    at_first = len(site.paths)
-    for _ in range(6):
-        step(rig, 61)
-    # Probes fall due 1 s and 3 s after the eighth failure, which a slow machine reaches within the first batch.
-    assert 8 <= at_first <= 8 + 2
-    assert at_first < len(site.paths) <= at_first + 6
+    with rig.clock.stopped():
+        rig.fetch()
+        at_first = len(site.paths)
+        for _ in range(6):
+            step(rig, 61)
+    assert (at_first, len(site.paths)) == (8, 8 + 6)
     grow(site, 30)
     rig.clock.ahead += 61
     rig.finish()

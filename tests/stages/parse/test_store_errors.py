@@ -35,7 +35,8 @@ def parse_until_ended(rig, messages, backend, sent):
 
 @pytest.mark.parametrize(("port", "method"), [("records", "put"), ("blobs", "get")])
 def test_a_lasting_error_backs_off_and_ends_in_dead_letters_that_name_it(rig, fetched, port, method):
-    assert parse_until_ended(rig, fetched, *refusing(rig, port, method)) == pytest.approx(WAITS, abs=1)
+    with rig.clock.stopped():
+        assert parse_until_ended(rig, fetched, *refusing(rig, port, method)) == list(WAITS)
     jobs = rig.jobs().values()
     assert {(job.state, job.failure, job.crashes) for job in jobs} == {(State.DEAD, Failure.PARSER_ERROR, 0)}
     assert all(str(DENIED) in job.gist and job.capture for job in jobs)
