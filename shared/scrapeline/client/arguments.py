@@ -31,6 +31,8 @@ def as_text(when: When | None) -> str | None:
 
 
 _Arguments = tuple[tuple[Any, ...], dict[str, Any]]
+# Made here, since from Python 3.13 pydantic would keep the calling frames, and so their client, for ever.
+_validated = validate_call(config=ConfigDict(arbitrary_types_allowed=True))
 
 
 def check_arguments(function: Callable[..., object], /, *args: Any, **kwargs: Any) -> _Arguments:
@@ -55,4 +57,4 @@ def _validator(function: Callable[..., object]) -> Callable[..., _Arguments]:
     def echo(*args: Any, **kwargs: Any) -> _Arguments:
         return args, kwargs
 
-    return validate_call(config=ConfigDict(arbitrary_types_allowed=True))(echo)
+    return _validated(echo)
