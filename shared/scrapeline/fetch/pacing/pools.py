@@ -46,9 +46,14 @@ class HostPools:
             pool.tasks += tasks
             added = min(len(tasks), self._size - pool.threads)
             pool.threads += added
-        for _ in range(added):
-            # A daemon, so that a hung site cannot keep a process that was told to stop.
-            threading.Thread(target=self._work, args=(host, pool), daemon=True).start()
+        for started in range(added):
+            try:
+                # A daemon, so that a hung site cannot keep a process that was told to stop.
+                threading.Thread(target=self._work, args=(host, pool), daemon=True).start()
+            except RuntimeError:  # The system has no thread to give. The pool must still become idle.
+                with self._lock:
+                    self._lose_threads(host, pool, added - started)
+                raise
 
     def _work(self, host: str, pool: _ThreadPool) -> None:
         while task := self._next(host, pool):
@@ -74,7 +79,10 @@ class HostPools:
         with self._lock:
             if pool.tasks:
                 return pool.tasks.popleft()
-            pool.threads -= 1
-            if not pool.threads:
-                del self._pools[host]
+            self._lose_threads(host, pool, 1)
             return None
+
+    def _lose_threads(self, host: str, pool: _ThreadPool, count: int) -> None:
+        pool.threads -= count
+        if not pool.threads:
+            del self._pools[host]
