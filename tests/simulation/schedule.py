@@ -70,9 +70,9 @@ class Schedule:
             "fetch.robots.cache",
             "runner.runner",
             "runner.sandbox_pool",
-            "runner.watch",
         )
         return {f"{module}.threading": simulated for module in threads} | {
+            **{f"runner.{module}.WakeUp": simulated.Event for module in ("runner", "watch")},
             "stages.sweep.all_targets.ThreadPoolExecutor": simulated.ThreadPoolExecutor,
             "fetch.client.Transport": lambda *args, **kwargs: self._shop,
             "runner.sandbox_pool.Sandbox": InProcess,

@@ -30,6 +30,7 @@ from scrapeline.runner.slots import Slots
 from scrapeline.runner.sweep_shares import BUSY_SWEEP_EVERY, SweepShares
 from scrapeline.runner.target_worker import TICK, Assignment, NewWorker, TargetWorker
 from scrapeline.runner.versions import VersionCheck
+from scrapeline.runner.wake_up import WakeUp
 from scrapeline.runner.watch import Watch
 from scrapeline.runs.ids import is_submission
 from scrapeline.sandbox import Sandbox
@@ -78,7 +79,7 @@ class Runner:
         self._renders = 0
         self._has_browser = False
         self._posted: deque[Callable[[], None]] = deque()
-        self._lock, self._woken, self._ended = threading.Lock(), threading.Event(), threading.Event()
+        self._lock, self._woken, self._ended = threading.Lock(), WakeUp(), threading.Event()
         self._is_closing = False
         queues.on_send = self._woken.set
         threading.Thread(target=self._dispatch, daemon=True).start()
