@@ -27,8 +27,8 @@ def stoppable_workspace(
 
     def on_signal(number: int, frame: object) -> None:
         signal.signal(number, signal.SIG_DFL)
-        # The code that this interrupts may hold the event's lock.
-        threading.Thread(target=stop.set).start()
+        # The code that this interrupts may hold the event's lock, or the one that all but daemons need to start.
+        threading.Thread(target=stop.set, daemon=True).start()
 
     # The handlers outlast the workspace, whose closing is what stops the work.
     with (

@@ -1,6 +1,8 @@
 """What every method of the client shares: the workspace, checked arguments, and one kind of error."""
 
+import atexit
 import os
+import sys
 import threading
 import weakref
 from collections.abc import Callable, Iterator
@@ -8,12 +10,13 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property, wraps
 from itertools import chain, islice
 from pathlib import Path
+from traceback import walk_stack
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
 from scrapeline.client.arguments import check_arguments
 from scrapeline.errors import OperationalError, ScrapelineError
 from scrapeline.operations.errors import UsageError, for_the_operator
-from scrapeline.operations.workspace import Workspace, open_workspace
+from scrapeline.operations.workspace import Workspace, enter_workspace
 from scrapeline.ports import MissingPermission
 
 P = ParamSpec("P")
@@ -27,13 +30,18 @@ _TIME_TO_CLOSE = 5.0
 class Connection:
     def __init__(self, folder: Path, env: str | None, by: str | None) -> None:
         self.folder, self._by, self._process = folder, by, os.getpid()
-        self._resources = ExitStack()
-        self.workspace = self._resources.enter_context(open_workspace(folder, env))
+        # Not `open_workspace`, whose generator Python would close in a forked child too.
+        with ExitStack() as resources:
+            self.workspace = enter_workspace(resources, folder, env)
+            self._resources = resources.pop_all()
         # A notebook seldom closes its client, so this runs when it is dropped, or as Python exits.
-        self._finalizer = weakref.finalize(self, _close_dropped, self._resources, self._process)
+        self._finalizer = weakref.finalize(self, _close_from_anywhere, self._resources, self._process)
 
     def close(self) -> None:
-        if self._finalizer.detach():
+        # A signal handler may have interrupted one of the client's calls, which still holds its locks.
+        if any(frame.f_globals is globals() for frame, _ in walk_stack(sys._getframe(1))):
+            self._finalizer()
+        elif self._finalizer.detach():
             _close(self._resources, self._process)
 
     @cached_property
@@ -52,14 +60,24 @@ def _close(resources: ExitStack, process: int) -> None:
         resources.close()
 
 
-def _close_dropped(resources: ExitStack, process: int) -> None:
+def _close_from_anywhere(resources: ExitStack, process: int) -> None:
     """The collector calls this on any thread. Closing may have to wait for that one, or for a lock that it holds."""
+    if os.getpid() != process:  # The fork may not have ended yet, and no thread can start until it has.
+        return
     main = threading.main_thread()
     if threading.current_thread() is main and not main.is_alive():
-        _close(resources, process)  # Python is exiting, and starts no more threads.
-    else:
-        (closer := threading.Thread(target=_close, args=(resources, process), daemon=False)).start()
-        closer.join(_TIME_TO_CLOSE)
+        resources.close()  # Python is exiting, and starts no more threads.
+        return
+    # A daemon, since any other needs a lock of `threading` to start, which this thread may hold.
+    closer = threading.Thread(target=resources.close, daemon=True)
+    try:
+        closer.start()
+    except RuntimeError:  # Python 3.12 starts none once the main thread has ended.
+        atexit.register(_close, resources, process)
+        return
+    closer.join(_TIME_TO_CLOSE)
+    if closer.is_alive():
+        atexit.register(closer.join)
 
 
 class Methods:

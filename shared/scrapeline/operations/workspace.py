@@ -307,13 +307,24 @@ def open_workspace(
     leaves them to another process. With `may_be_new`, a folder need not have become a project yet.
     """
     with ExitStack() as resources:
-        if env:
-            yield DeployedWorkspace(resources.enter_context(open_deployment(env)))
-        else:
-            project = LiveProject(project_folder)
-            if not (may_be_new and project_folder.is_dir()):
-                project.names()  # Refuses a folder that is no project, before a store is made in it.
-            yield LocalWorkspace(project, resources, works=works)
+        yield enter_workspace(resources, project_folder, env, works=works, may_be_new=may_be_new)
+
+
+def enter_workspace(
+    resources: ExitStack,
+    project_folder: Path,
+    env: str | None,
+    *,
+    works: bool = True,
+    may_be_new: bool = False,
+) -> Workspace:
+    """As `open_workspace`, until `resources` are closed."""
+    if env:
+        return DeployedWorkspace(resources.enter_context(open_deployment(env)))
+    project = LiveProject(project_folder)
+    if not (may_be_new and project_folder.is_dir()):
+        project.names()  # Refuses a folder that is no project, before a store is made in it.
+    return LocalWorkspace(project, resources, works=works)
 
 
 @contextmanager
