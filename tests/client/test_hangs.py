@@ -87,6 +87,18 @@ def test_a_signal_handler_may_close_the_client_whose_call_it_interrupts(output_o
     assert output_of(program) == "True\n"
 
 
+def test_a_wait_ends_though_a_signal_handler_outlasts_it(output_of):
+    program = """
+        from scrapeline.ports import Clock
+        from scrapeline.runner.watch import Watch
+
+        signal.signal(signal.SIGALRM, lambda *_: time.sleep(0.3))
+        signal.setitimer(signal.ITIMER_REAL, 0.1)
+        print(Watch(Clock()).wait(0.2))
+    """
+    assert output_of(program) == "False\n"
+
+
 @only_with_that_lock
 def test_a_client_may_be_collected_while_another_thread_is_being_started(output_of):
     program = """

@@ -1,22 +1,22 @@
 """How a runner's dispatcher and its callers wake each other."""
 
+import threading
 from contextlib import suppress
-from queue import Empty, SimpleQueue
 
 
 class WakeUp:
     """Wakes one thread. Ctrl-C in a method of `threading.Event` can leave that event's lock held for ever."""
 
     def __init__(self) -> None:
-        self._calls = SimpleQueue[None]()
+        self._asleep = threading.Lock()
+        self.clear()
 
     def set(self) -> None:
-        self._calls.put(None)
+        with suppress(RuntimeError):  # It has been set already.
+            self._asleep.release()
 
     def clear(self) -> None:
-        for _ in range(self._calls.qsize()):
-            self._calls.get()
+        self._asleep.acquire(blocking=False)
 
     def wait(self, seconds: float) -> None:
-        with suppress(Empty):
-            self._calls.get(timeout=seconds)
+        self._asleep.acquire(timeout=max(seconds, 0))
