@@ -15,6 +15,7 @@ import pytest
 import scrapeline
 from scrapeline.backends.local import LocalStore
 from scrapeline.cli.arguments import build
+from scrapeline.operations.workspace import open_deployment
 from tests.docs.markdown import DOCS
 from tests.support.site import eventually
 
@@ -78,6 +79,14 @@ def test_a_client_is_refused_after_a_fork(client, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(scrapeline.InputError, match="fork"):
         patch.setattr(os, "getpid", lambda: 1)
         client.targets()
+
+
+def test_a_forked_child_that_ends_leaves_its_parent_the_deployed_targets(aws_rig, monkeypatch):
+    aws_rig.target()
+    with open_deployment(aws_rig.announce()) as deployment, monkeypatch.context() as child:
+        child.setattr(os, "getpid", lambda: 1)
+        deployment.close()
+        assert (deployment.project.root / "targets/plants.toml").exists()
 
 
 def test_a_client_outlives_a_change_of_directory(workspace, nursery, monkeypatch, tmp_path):

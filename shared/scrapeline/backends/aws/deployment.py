@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import shutil
 import tempfile
@@ -75,7 +76,7 @@ class Deployment:
         folder = Path(tempfile.mkdtemp(prefix="scrapeline-"))
         project = Project(folder / PROJECT_FOLDER)
         # The folder lasts as long as the project, which a call may still be using after a newer deploy.
-        self._remove_copy = weakref.finalize(project, shutil.rmtree, folder, ignore_errors=True)
+        self._remove_copy = weakref.finalize(project, _remove, folder, os.getpid())
         zipfile.ZipFile(io.BytesIO(archive)).extractall(project.root)
         if data:
             zipfile.ZipFile(io.BytesIO(data)).extractall(folder)
@@ -111,6 +112,11 @@ def connect(env: str) -> Iterator[Deployment]:
 def from_inside(clients: Clients, env: str, folder: Path) -> Deployment:
     """For one of the environment's own functions, whose layers hold the project."""
     return Deployment(clients, env, _describe(clients, env), folder)
+
+
+def _remove(folder: Path, process: int) -> None:
+    if os.getpid() == process:  # A forked child's parent still needs it.
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _why_read_only(env: str, deployed_format: int) -> str:
