@@ -109,10 +109,10 @@ class SideBySide:
 
     def _begin(self, deadline: Deadline) -> None:
         for batch in () if self._errors else self._lines.begin():
-            self._batches += 1
             for message in batch:
                 self._first_begun.setdefault(message.host, self._pipeline.clock.now())
             threading.Thread(target=self._work, args=(batch, deadline), daemon=True).start()
+            self._batches += 1
 
     def _work(self, batch: list[Message], deadline: Deadline) -> None:
         try:
