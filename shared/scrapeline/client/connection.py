@@ -38,8 +38,7 @@ class Connection:
         self._finalizer = weakref.finalize(self, _close_from_anywhere, self._resources, self._process)
 
     def close(self) -> None:
-        # A signal handler may have interrupted one of the client's calls, which still holds its locks.
-        if any(frame.f_globals is globals() for frame, _ in walk_stack(sys._getframe(1))):
+        if _interrupts_a_call():
             self._finalizer()
         elif self._finalizer.detach():
             _close(self._resources, self._process)
@@ -53,6 +52,11 @@ class Connection:
             raise UsageError("This client belongs to another process. Call `connect` after the fork.")
         if not self._finalizer.alive:
             raise UsageError("This client is closed. Read its lists inside the `with`, or `connect` again.")
+
+
+def _interrupts_a_call() -> bool:
+    """Whether `close` comes from a signal handler, while one of the client's calls still holds its locks."""
+    return any(frame.f_globals is globals() for frame, _ in walk_stack(sys._getframe(2)))
 
 
 def _close(resources: ExitStack, process: int) -> None:
