@@ -72,6 +72,7 @@ def reader(workspace):
         yield Reader(workspace, shops)
 
 
+@pytest.mark.slow
 def test_the_tutorial_leads_through_three_faults_and_a_redesign(workspace, reader):
     statuses = reader.follow("tutorial/tutorial.md", "targets/teas.toml")
     assert (set(statuses), statuses.count(3), statuses[-4:]) == ({0, 3}, 3, [0] * 4)
@@ -110,6 +111,7 @@ def test_the_example_of_a_partial_run_keeps_the_other_towns(workspace, site):
     assert sorted(record["town"] for record in workspace.records(name="chain")) == towns
 
 
+@pytest.mark.slow
 def test_the_writing_guide_leads_from_init_to_an_updated_fixture(reader):
     assert reader.follow("how-to/writing.md", "targets/example.toml") == [*[0] * 7, 2, 0]
 

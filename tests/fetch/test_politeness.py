@@ -69,6 +69,7 @@ def test_robots_is_disregarded_only_with_a_permission_that_the_evidence_shows(wo
     assert workspace("status", "--json").rows[0]["robots_permission"] == "The site is our own"
 
 
+@pytest.mark.slow
 def test_retry_after_holds_every_page_of_the_host(workspace, site):
     grow(site, 4)
     site.pages["/plants/0"] = in_turn(Answer(status=503, headers={"Retry-After": "2"}), plant(0))
@@ -159,6 +160,7 @@ def test_proxies_are_used_in_rotation_and_a_bad_one_costs_no_attempt(workspace, 
     assert 1 <= workspace("runs", "plants", "--json").rows[0]["fetches"]["dc"]["proxy"] <= 5
 
 
+@pytest.mark.slow
 def test_a_proxy_outage_spends_no_attempts_and_pauses_the_target_if_it_lasts(workspace, site, proxies):
     grow(site, 3)
     port = free_port()
@@ -171,6 +173,7 @@ def test_a_proxy_outage_spends_no_attempts_and_pauses_the_target_if_it_lasts(wor
     assert workspace.codes() == [0, 1, 2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("secure", [False, True])
 def test_a_proxy_that_refuses_the_password_is_a_proxy_failure(workspace, proxies, monkeypatch, secure):
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)

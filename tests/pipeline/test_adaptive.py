@@ -13,6 +13,8 @@ from tests.support.rigs import WorkerDied
 from tests.support.shelves import ROWS, changes, shelf
 from tests.support.site import Answer
 
+pytestmark = pytest.mark.slow
+
 ADAPTIVE = 'refetch = "adaptive"\n'
 HALF = f'{ADAPTIVE}refetch_share = "50%"\n'
 
@@ -48,7 +50,6 @@ def test_a_run_requests_its_share_and_the_new_pages_and_keeps_the_rest(anywhere)
     assert "4,800 requests saved" in anywhere("estimate", "plants", "--pages", "7000").out
 
 
-@pytest.mark.slow
 def test_a_page_is_busy_when_its_records_change_and_not_when_its_bytes_do(workspace):
     known(workspace, 8, HALF)
     ticks = count()
@@ -120,7 +121,6 @@ def test_a_page_keeps_its_validators_while_it_waits(workspace):
 
 
 @pytest.mark.parametrize("status", [404, 400])
-@pytest.mark.slow
 def test_pages_that_keep_failing_stay_within_the_share_and_starve_nobody(workspace, status):
     known(workspace, 8, HALF, top="gate.shrink = false")
     workspace.site.pages.update({f"/plants/{code}": Answer(status=status) for code in range(4)})
@@ -212,7 +212,6 @@ def test_a_spared_listing_still_leads_to_its_pages(anywhere):
     assert sorted(turns) == [0, 1]
 
 
-@pytest.mark.slow
 def test_a_listing_whose_links_change_is_busy(workspace):
     grow(workspace.site, 20)
     ticks = count(8)
@@ -248,7 +247,6 @@ def test_a_listing_whose_capture_has_expired_is_requested(workspace):
     assert (requested(workspace, under="/list/"), len(workspace.codes())) == ([0, 1, 2], 6)
 
 
-@pytest.mark.slow
 def test_an_entry_that_is_pushed_on_to_a_spared_page_stays_and_one_that_left_goes(workspace):
     listed(workspace, 8, LISTING.replace(ADAPTIVE, HALF))
     paginate(workspace.site, [8, 0, 1, 2, 3, 4, 5, 6])
@@ -258,7 +256,6 @@ def test_an_entry_that_is_pushed_on_to_a_spared_page_stays_and_one_that_left_goe
     assert workspace.codes() == [*range(7), 8]
 
 
-@pytest.mark.slow
 def test_a_row_that_is_pushed_on_to_a_spared_page_stays_and_one_that_left_goes(workspace):
     def page(codes, following):
         return shelf(codes) + (f'<a href="{following}">On</a>' if following else "")

@@ -10,6 +10,8 @@ from scrapeline.jobs.message import Queue
 from tests.support.rigs import WorkerDied
 from tests.support.spiders import THREE, begin, items_of, sorted_items, write_spider
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("backend", ["local_rig", "aws_rig"])
 @pytest.mark.parametrize("dies_at", [("records", "put"), ("jobs", "add"), ("queues", "send")])

@@ -137,6 +137,7 @@ def test_a_page_that_keeps_killing_the_parser_ends_dead_with_its_capture(rig, si
     assert (job.state, job.failure, lifecycle.can_reparse(job)) == (State.DEAD, Failure.CRASHED, True)
 
 
+@pytest.mark.slow
 def test_a_page_that_hangs_the_parser_costs_only_its_own_job(rig, site):
     grow(site, 3)
     site.pages["/plants/1"] = plant(1, note="a" * 60 + "!")

@@ -128,6 +128,7 @@ def test_on_one_machine_each_host_adds_its_own_ten_minutes_to_the_window(local_r
     assert counts(local_rig) == {State.QUEUED: 30, State.PARKED: 6}
 
 
+@pytest.mark.slow
 def test_a_fetcher_that_has_fallen_behind_still_stores_its_pages_together(local_rig, site):
     first_is_stored = threading.Event()
     for code in range(4):

@@ -54,6 +54,7 @@ def pytest_collection_modifyitems(config, items):
 
 
 def _is_slow(item):
-    over_aws = hasattr(item, "callspec") and "aws" in item.callspec.params.values()
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    over_aws = any(name in parameters for name in ("aws", "aws_rig"))
     marks = {mark.name for mark in item.iter_markers()}
     return over_aws or _SLOW_MARKS & marks or _SLOW_FIXTURES & set(item.fixturenames)

@@ -165,6 +165,7 @@ def test_another_table_under_the_first_gives_no_rows(rows, between):
     assert rows(text.encode()) == [("Acme", 1, "2030-01-01")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("odd", ["Elm,unknown,pending", "Elm,several,2030-01-02", "Elm,secret,secret"])
 def test_words_in_place_of_figures_after_an_empty_row_do_not_end_the_table(rows, odd):
     found = rows(f"Company,Jobs lost,Date\nAcme,1,2030-01-01\n\n{odd}\nOak,2,2030-01-03\n".encode())

@@ -97,6 +97,7 @@ def test_another_calendars_year_or_a_span_of_days_is_not_taken_for_a_day(problem
     assert cause in problem(f"<h1>{text}</h1>", typed("date", f'locale = "{locale}"'))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "text", "cause"),
     [

@@ -15,6 +15,7 @@ UNUSUAL = "ar_EG bn de_CH en_GB en_IN es es_MX fa fr_CA fy he id it ja ko luy my
 LOCALES = [*UNUSUAL.split(), *random.Random(1).sample(sorted(locale_identifiers()), 15)]
 
 
+@pytest.mark.slow
 def test_nothing_that_babel_writes_is_misread_and_little_is_refused():
     results = [(name, *trial) for name in LOCALES for trial in trials(name, random.Random(name), 6)]
     assert [result for result in results if result[-1] == "wrong"] == []

@@ -3,7 +3,10 @@
 import json
 from pathlib import Path
 
+import pytest
 
+
+@pytest.mark.slow
 def test_a_new_project_runs_as_it_is(workspace, copy):
     workspace("init")
     copy("targets/example.toml", (workspace.folder / "targets/example.toml").read_text(encoding="utf-8"))

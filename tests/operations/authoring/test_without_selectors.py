@@ -8,6 +8,7 @@ POT = """<title>Iron pot</title><h1>Iron pot</h1><p class="price"><del>£60.00</
 <p>SKU: W-103</p><script type="application/ld+json">{"@type": "Product", "offers": {"price": "42.50"}}</script>"""
 
 
+@pytest.mark.slow
 def test_suggest_with_no_example_offers_auto_and_try_and_trace_name_each_source(workspace, site):
     site.pages["/a"] = POT
     said = workspace("suggest", f"{site.url}/a")
@@ -78,6 +79,7 @@ def test_an_article_needs_its_extra_before_a_run_begins(workspace, site, monkeyp
     assert "scrapeline[documents]" in workspace("try", "plants", f"{site.url}/", expect=2).err
 
 
+@pytest.mark.slow
 def test_a_secret_that_a_header_echoes_stays_out_of_the_record(workspace, site, monkeypatch):
     monkeypatch.setenv("SCRAPELINE_SECRET_KEY", "a-long-secret")
     site.pages["/"] = Answer(POT, 200, {"X-Echo": "for a-long-secret"})

@@ -142,6 +142,7 @@ def test_with_env_the_captures_are_the_deployments_and_the_file_is_this_folders(
     assert '"#ref"' in (workspace.folder / "targets/plants.toml").read_text()
 
 
+@pytest.mark.slow
 def test_a_suggested_target_runs_as_it_is(workspace, site):
     site.pages["/a"] = (
         '<i class="cost">€1.00</i><h1>Fern</h1><p id="price">€4.20</p><a rel="tag">x</a><a rel="tag">y</a>'

@@ -7,6 +7,8 @@ import pytest
 from tests.support.nursery import CARRYING, PAGE_TYPES, grow, marked_index, plant
 from tests.support.site import Answer
 
+pytestmark = pytest.mark.slow
+
 PLANTS = 40
 
 
@@ -74,7 +76,6 @@ def test_a_loss_that_was_accepted_is_not_held_again_for_the_next_fifth(known):
     assert "fetched again have" not in known.run(expect=None).said
 
 
-@pytest.mark.slow
 def test_busy_pages_that_are_unlike_the_others_hold_no_run(workspace):
     random = Random(1)
     grow(workspace.site, 100)

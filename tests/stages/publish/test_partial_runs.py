@@ -8,6 +8,8 @@ from tests.support.nursery import PAGE_TYPES, grow, index, plant
 from tests.support.shelves import log
 from tests.support.site import Answer
 
+pytestmark = pytest.mark.slow
+
 STARTS = """
 from scrapeline import Request
 
