@@ -69,15 +69,15 @@ def acting_role():
     role, is_a_tests = _role_in(sys._getframe())
     if is_a_tests or threading.current_thread() is threading.main_thread():
         return role
-    return _role_in(_main_threads_frame())[0] or role
+    return _main_threads_role() or role
 
 
-def _main_threads_frame():
-    """Python 3.11 can deadlock if it collects garbage while it lists the frames (CPython's gh-106883)."""
+def _main_threads_role():
+    """Python 3.11 can deadlock (gh-106883), or read freed memory, if it collects while it reads those frames."""
     with _collector_is_off:
         gc.disable()
         try:
-            return sys._current_frames()[threading.main_thread().ident]
+            return _role_in(sys._current_frames()[threading.main_thread().ident])[0]
         finally:
             gc.enable()
 
